@@ -1,0 +1,3 @@
+from hcsnip.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,54 @@
+"""The `hcsnip` command: options in, files out.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(args)`. It imports the heavy
+libraries inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from hcsnip.cli.console import say
+from hcsnip.support.errors import InputError
+
+COMMANDS = {
+    "demo": "find subtypes in a bundled breast cancer cohort",
+    "fit": "go from a profile matrix and a clinical table to subtypes and a report",
+    "predict": "assign new patients with a saved model",
+    "treat": "choose between two treatments by subtype",
+    "power": "plan a study: the effect or cohort size that clustering needs",
+    "pqa": "score how well known classes sit together in a tree's leaf order",
+    "sparse": "cluster while selecting features",
+    "markers": "assess subtype-versus-control markers",
+}
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="hcsnip", description="Survival-guided subtypes from molecular profiles."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"hcsnip {name}: {summary}.")
+        if name in argv[:1]:
+            module = import_module(f"hcsnip.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parse(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            args.run(args)
+    except (InputError, OSError, MemoryError) as error:
+        say(f"hcsnip {args.command}: {str(error) or 'out of memory'}")
+        return 1
+    except KeyboardInterrupt:
+        say("Interrupted; earlier results are untouched.")
+        return 130
+    return 0

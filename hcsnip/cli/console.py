@@ -1,0 +1,7 @@
+"""Messages for the person at the terminal. Standard output is kept for results."""
+
+import sys
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""Methods that surround tree snipping. Matrices are samples × features."""

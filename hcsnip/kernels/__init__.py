@@ -1,0 +1,1 @@
+"""Trees, candidates, quality indices and survival statistics: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The method over plain, already checked arrays."""

@@ -1,0 +1,1 @@
+"""The nine functions of R's HCsnip. Matrices are features × samples."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, limits, input checks, threads and safe writing."""

@@ -1,0 +1,50 @@
+"""Parallel work through joblib: threads unless the caller configured another backend."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+from tqdm.auto import tqdm
+
+from hcsnip.support.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
+
+    return ThreadpoolController()
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """How many workers to use: one inside another parallel run, which has the cores already."""
+    if n_jobs is not None and (n_jobs == 0 or not hasattr(n_jobs, "__index__")):
+        raise InputError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
+    return 1 if get_active_backend()[0].nesting_level else int(effective_n_jobs(n_jobs))
+
+
+def parallel_map(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = -1
+) -> Iterator[Result]:
+    """Yield `function(task)` for each task in order, with one BLAS thread to each worker."""
+    run = Parallel(worker_count(n_jobs), prefer="threads", return_as="generator", batch_size=1)
+    with _thread_pools().limit(limits=1):
+        yield from run(delayed(function)(task) for task in tasks)
+
+
+def progress_bar(total: int, unit: str, show: bool | None = None) -> Any:
+    """A bar that appears once a run has taken a second: by default on a terminal or notebook."""
+    return tqdm(
+        total=total,
+        desc=unit,
+        unit="",
+        delay=1,
+        leave=False,
+        disable=None if show is None else not show,
+    )

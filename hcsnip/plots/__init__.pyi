@@ -1,0 +1,10 @@
+from .distributions import permutation_null as permutation_null
+from .distributions import rank_density as rank_density
+from .distributions import risk_ratio_density as risk_ratio_density
+from .per_cluster import entropy_violins as entropy_violins
+from .per_cluster import stability as stability
+from .scores import candidate_scores as candidate_scores
+from .style import cluster_color as cluster_color
+from .survival import hazard_ratios as hazard_ratios
+from .survival import kaplan_meier as kaplan_meier
+from .tree import snipped_tree as snipped_tree

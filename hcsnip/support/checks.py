@@ -56,6 +56,12 @@ def names_of(index: pd.Index | None) -> pd.Index | None:
     return None if counted else index
 
 
+def row_names(*data: Any) -> pd.Index | None:
+    """The row labels of the first of `data` that has any."""
+    indexes = (names_of(d.index) for d in data if isinstance(d, pd.Series | pd.DataFrame))
+    return next((index for index in indexes if index is not None), None)
+
+
 def named(positions: Any, names: pd.Index | None) -> str:
     """List samples or features for a message, by name where they have names."""
     return some(positions if names is None else names[positions])

@@ -9,12 +9,17 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from hcsnip.support.types import Floats
 
 # Okabe and Ito's colour-blind-safe set, then four of Paul Tol's muted scheme.
 PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"),
     *("#332288", "#DDCC77", "#882255", "#999933"),
 )
+# Arms and risk groups must not look like clusters 1, 2 and 3.
+OTHER_GROUPS = ("#332288", "#44AA99", "#CC6677", "#117733", "#88CCEE", "#AA4499")
 INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
 ACCENT = "#D55E00"
 SMALL = 8.5  # points: tick labels, legends and notes
@@ -53,6 +58,37 @@ def add_legend(ax: Axes, *args: Any, **options: Any) -> None:
     ax.legend(*args, **{"frameon": False, "fontsize": SMALL, **options})
 
 
+def add_color_scale(ax: Axes, image: Any, label: str, **options: Any) -> None:
+    scale = ax.figure.colorbar(image, ax.inset_axes((1.015, 0.15, 0.018, 0.7)), **options)
+    scale.set_label(label, size=SMALL)
+    scale.ax.tick_params(labelsize=SMALL)
+    scale.ax.spines[:].set_visible(False)
+    scale.minorticks_off()
+
+
+def add_note(ax: Axes, text: str) -> None:
+    """Say, above the right corner, what the figure leaves out."""
+    ax.set_title(text, loc="right", fontsize=SMALL, color=GREY)
+
+
+def padded_range(values: Floats, share: float = 0.04) -> tuple[float, float]:
+    """Axis limits around finite values, which may be none or all equal."""
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    size = max(abs(low), abs(high))
+    margin = share * (high - low if high - low > 1e-9 * size else size or 1.0)
+    return low - margin, high + margin
+
+
+def use_ratio_axis(ax: Axes, low: float, high: float) -> None:
+    """A logarithmic x axis with plain numbers, and a line at 1."""
+    ax.set(xscale="log", xlim=(low, high))
+    steps = (1, 2, 5) if high / low < 300 else (1,)
+    ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=20))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.axvline(1, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+
+
 def as_text(value: object, most: int | None = None) -> str:
     """A user's text as a label that is never read as a formula, cut to `most` characters."""
     text = "".join(c if c.isprintable() or c == "\n" else " " for c in str(value))
@@ -77,14 +113,16 @@ def are_cluster_numbers(groups: Iterable[Any]) -> bool:
 
 
 def group_colors(groups: Iterable[Any]) -> list[str]:
-    """Cluster numbers keep their own colours; other groups take the palette in order."""
+    """Cluster numbers keep their own colours; other groups take colours in order."""
     levels = list(groups)
+    if not are_cluster_numbers(levels) and len(levels) <= len(OTHER_GROUPS):
+        return list(OTHER_GROUPS[: len(levels)])
     numbers = levels if are_cluster_numbers(levels) else range(1, len(levels) + 1)
     return [cluster_color(int(number)) for number in numbers]
 
 
-def group_names(groups: Iterable[Any], prefix: str = "Cluster ") -> list[str]:
+def group_names(groups: Iterable[Any], prefix: str = "Cluster ", most: int = 32) -> list[str]:
     levels = list(groups)
     if are_cluster_numbers(levels):
         return [f"{prefix}{int(level)}" for level in levels]
-    return [as_text(level, 32) for level in levels]
+    return [as_text(level, most) for level in levels]

@@ -1,3 +1,5 @@
+from .companions import class_order as class_order
+from .companions import marker_errors as marker_errors
 from .distributions import permutation_null as permutation_null
 from .distributions import rank_density as rank_density
 from .distributions import risk_ratio_density as risk_ratio_density

@@ -44,7 +44,7 @@ def stability(per_patient: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     ticks = [f"{name}\n({size:,})" for name, size in zip(names, np.bincount(codes), strict=True)]
     ax.set_xticks(range(len(levels)), ticks)
     ax.set(xlim=(-0.6, len(levels) - 0.4), ylim=(0, 1.08), xlabel="Cluster (patients)")
-    ax.set(yticks=np.linspace(0, 1, 6), ylabel="Stability of each patient, and the mean")
+    ax.set(yticks=np.linspace(0, 1, 6), ylabel="Stability (line: mean)")
     if not known.all():
         style.add_note(ax, f"{(~known).sum():,} without a value")
     return figure

@@ -99,11 +99,11 @@ def as_text(value: object, most: int | None = None) -> str:
 
 
 def cluster_color(cluster: int) -> str:
-    """The colour of cluster 1, 2, … Past ten, the hues return lighter and darker in turn."""
+    """The colour of cluster 1, 2, … Past ten, the hues return darker and lighter in turn."""
     turn, position = divmod(cluster - 1, len(PALETTE))
     if turn <= 0:
         return PALETTE[position] if turn == 0 else GREY
-    towards, kept = turn % 2, 0.55 ** ((turn + 1) // 2)
+    towards, kept = 1 - turn % 2, 0.55 ** ((turn + 1) // 2)
     red, green, blue = (kept * c + (1 - kept) * towards for c in to_rgb(PALETTE[position]))
     return to_hex((red, green, blue))
 

@@ -43,7 +43,7 @@ def kaplan_meier(
         _draw_curve(ax, curve, color, end)
         for curve, color in zip(curves.values(), colors, strict=True)
     ]
-    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
+    ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.set(xlim=(-0.02 * end, 1.03 * end), ylim=(-0.02, 1.03))
@@ -76,7 +76,9 @@ def _draw_curve(ax: Axes, curve: pd.DataFrame, color: str, end: float) -> Any:
     slots = np.round(np.stack([time / end, survival], axis=1)[censored] * _CENSOR_SLOTS)
     censored = censored[np.unique(slots, axis=0, return_index=True)[1]]
     ax.plot(time[censored], survival[censored], "|", color=color, markersize=5, markeredgewidth=0.7)
-    return ax.step(np.append(0, time), np.append(1, survival), where="post", color=color)[0]
+    # Hues repeat past ten clusters, so dashes tell those curves apart.
+    dashes = "-" if color in style.PALETTE + style.OTHER_GROUPS else "--"
+    return ax.step(np.append(0, time), np.append(1, survival), dashes, where="post", color=color)[0]
 
 
 def _table_cell(ax: Axes, text: str, time: float, row: int, nudge: float = 0, **font: Any) -> None:

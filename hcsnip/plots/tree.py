@@ -86,7 +86,9 @@ def _draw_branches(ax: Axes, tree: Floats, order: Ints, codes: Ints, colors: lis
 
     # A branch changes from its own colour to its parent's halfway up, where a snip would be.
     top, own_x = y[parent], x[:-1]
-    middle = (y[:-1] + top) / 2
+    # Ward's top merges would press all the others flat.
+    is_top_heavy = y.max() > 10 * np.median(tree[:, 2]) > 0
+    middle = ((np.sqrt(y[:-1]) + np.sqrt(top)) / 2) ** 2 if is_top_heavy else (y[:-1] + top) / 2
     lower = np.stack([own_x, y[:-1], own_x, middle], axis=1).reshape(-1, 2, 2)
     upper = np.stack([own_x, middle, own_x, top, x[parent], top], axis=1).reshape(-1, 3, 2)
     rgba = to_rgba_array([*colors, style.GREY])  # the trunk's code, -1, picks the last
@@ -104,6 +106,10 @@ def _draw_branches(ax: Axes, tree: Floats, order: Ints, codes: Ints, colors: lis
 
     style.get_axes(ax)
     ax.set(ylim=(0, 1.03 * y.max() or 1), ylabel="Height")
+    if is_top_heavy:
+        ax.set_yscale("function", functions=(lambda h: np.sqrt(np.maximum(h, 0)), np.square))
+        ax.set_ylabel("Height (square-root scale)")
+        ax.locator_params(axis="y", nbins=5)
     ax.spines["bottom"].set_visible(False)
     ax.tick_params(bottom=False)
     style.add_legend(ax, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0, handletextpad=0)

@@ -1,0 +1,154 @@
+"""Partition quantitative assessment: how well known classes sit together in a leaf order.
+
+The method is that of Camacho-Hernández et al. (2021), doi:10.3390/app11135999.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip import plots
+from hcsnip.kernels.serial_correlation import (
+    scrambled_correlations,
+    serial_correlation,
+    shuffled_correlations,
+)
+from hcsnip.kernels.tree import by_first_appearance, leaf_order
+from hcsnip.method.permutation import add_one_pvalue, null_distribution
+from hcsnip.support.checks import check_count, check_groups, check_seed, row_names
+from hcsnip.support.errors import InputError, some
+from hcsnip.support.limits import MAX_PERMUTATIONS
+from hcsnip.support.tree_checks import check_linkage
+from hcsnip.support.types import Floats, Ints, Seed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FEWEST_LABELS = 13
+_FEWEST_PERMUTATIONS = 19
+_NOISE_STEPS = 20
+_NOISE_DRAWS = 200
+_LABELS_PER_BATCH = 500_000
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PQAResult:
+    """`score` is near 1 for classes in runs and near 0 for a random order. Test with `pvalue`."""
+
+    rho: float
+    rho_perfect: float
+    score: float
+    z: float
+    pvalue: float
+    noise: float
+    null_mean: float  # of the shuffles that are not renumbered, as is `null_sd`
+    null_sd: float
+    null: Floats  # rho of each renumbered shuffle, from which `pvalue` comes
+    noise_curve: pd.Series  # mean rho, by the share of labels scrambled
+    numbered: Ints  # the labels in leaf order, numbered from 1 by first appearance
+    classes: pd.Index  # the class that each number stands for
+
+    def __repr__(self) -> str:
+        return (
+            f"PQA of {len(self.numbered):,} labels in {len(self.classes):,} classes: score "
+            f"{self.score:.3f}, z {self.z:.2f}, p {self.pvalue:.3g}, noise {self.noise:.1%}"
+        )
+
+    def plot(self) -> "Figure":
+        """The classes in leaf order, over the curve from which the noise share is read."""
+        labels = self.classes[self.numbered - 1]
+        return plots.class_order(labels, self.noise_curve, self.rho, self.noise)
+
+
+def pqa(
+    labels: Any,
+    tree: Any = None,
+    *,
+    n_permutations: int = 1000,
+    random_state: Seed = None,
+    n_jobs: int | None = -1,
+) -> PQAResult:
+    """Score how well like sits next to like among `labels`, which are in leaf order.
+
+    Given `tree`, a SciPy linkage matrix, `labels` are instead in the order of the samples from
+    which it was built. A string is one label a character. The classes must be known apart from
+    the tree: clusters cut from it are runs by construction.
+    """
+    x, classes = _numbered_classes(labels, tree)
+    draws = check_count(n_permutations, "n_permutations", _FEWEST_PERMUTATIONS, MAX_PERMUTATIONS)
+    n, k = len(x), len(classes)
+    perfect = np.sort(x)
+    rho, rho_perfect = serial_correlation(x), serial_correlation(perfect)
+    if rho_perfect <= 0:
+        raise InputError(
+            f"PQA cannot score classes of {some(np.bincount(x))} samples: even their perfect order "
+            f"has a correlation of {rho_perfect:.2g}. It needs two classes of at least two."
+        )
+    if n < _FEWEST_LABELS:
+        warnings.warn(f"PQA is unreliable below {_FEWEST_LABELS} labels; got {n}.", stacklevel=2)
+
+    seed, batch = check_seed(random_state), 1 + _LABELS_PER_BATCH // n
+    shuffle = partial(null_distribution, n_samples=n, batch=batch, n_jobs=n_jobs)
+    # Numbering by first appearance creates order, so the test must renumber each shuffle too.
+    plain, renumbered = shuffle(
+        partial(shuffled_correlations, x, k), permutations=draws, seed=seed
+    ).T
+    mean, sd = float(plain.mean()), float(plain.std(ddof=1))
+    if sd < _ROUNDING:
+        warnings.warn(f"z is undefined: all {draws:,} shuffles score the same.", stacklevel=2)
+
+    counts = np.unique((np.arange(_NOISE_STEPS + 1) * n + _NOISE_STEPS // 2) // _NOISE_STEPS)
+    scrambled = shuffle(
+        partial(scrambled_correlations, perfect, k, counts),
+        permutations=_NOISE_DRAWS,
+        seed=seed + 1,
+    )
+    curve = np.minimum.accumulate(scrambled.mean(axis=0))
+    return PQAResult(
+        rho=rho,
+        rho_perfect=rho_perfect,
+        score=(rho - mean) / rho_perfect,
+        z=(rho - mean) / sd if sd >= _ROUNDING else np.nan,
+        pvalue=add_one_pvalue(rho, renumbered, _ROUNDING),
+        noise=_share_at(rho, counts / n, curve),
+        null_mean=mean,
+        null_sd=sd,
+        null=renumbered,
+        noise_curve=pd.Series(curve, pd.Index(counts / n, name="noise"), name="rho"),
+        numbered=x + 1,
+        classes=classes,
+    )
+
+
+def _numbered_classes(labels: Any, tree: Any) -> tuple[Ints, pd.Index]:
+    """The labels in leaf order as 0, 1, … by first appearance, and the classes in that order."""
+    labels = list(labels) if isinstance(labels, str) else labels
+    order = None if tree is None else leaf_order(check_linkage(tree, "tree"))
+    n = np.size(labels) if order is None else len(order)
+    if np.ndim(labels) != 1:
+        raise InputError(f"labels needs one class per sample; got shape {np.shape(labels)}.")
+    codes, levels = check_groups(labels, "labels", n, row_names(labels))
+    if len(levels) < 2:
+        raise InputError(f"PQA needs at least two classes; labels holds {some(levels) or 'none'}.")
+    if len(levels) == n:
+        raise InputError(
+            f"PQA needs classes that repeat, but all {n:,} labels differ: {some(levels)}. Are "
+            "they identifiers or measurements?"
+        )
+    codes = codes if order is None else codes[order]
+    return by_first_appearance(codes), levels[pd.unique(codes)]
+
+
+def _share_at(rho: float, shares: Floats, curve: Floats) -> float:
+    """Where the falling curve first reaches `rho`."""
+    if rho >= curve[0] - _ROUNDING:
+        return 0.0
+    if rho < curve[-1]:
+        return 1.0
+    after = int(np.argmax(curve <= rho))
+    return float(np.interp(rho, curve[[after, after - 1]], shares[[after, after - 1]]))

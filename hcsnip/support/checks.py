@@ -96,8 +96,9 @@ def check_profiles(
     if values.ndim != 2 or values.size == 0:
         layout = "features × samples" if samples_in_columns else "samples × features"
         raise InputError(f"{name} must be a matrix of {layout}; got shape {values.shape}.")
-    axes = [names_of(axis) for axis in X.axes] if isinstance(X, pd.DataFrame) else [None, None]
-    checked = Profiles(values.T, *axes[::-1]) if samples_in_columns else Profiles(values, *axes)
+    axes = list(X.axes) if isinstance(X, pd.DataFrame) else [None, None]
+    samples, features = axes[::-1] if samples_in_columns else axes
+    checked = Profiles(values.T if samples_in_columns else values, samples, names_of(features))
     if np.isfinite(values).all():
         return checked
     _refuse_cells(np.isinf(checked.values), checked, f"{name} holds infinite values (log of 0?)")
@@ -121,8 +122,11 @@ def match_samples(data: Any, name: str, n_samples: int, samples: pd.Index | None
         raise InputError(f"{name} needs one entry for each of the {n_samples} samples; got {data}.")
     if len(data) != n_samples:
         raise InputError(f"{name} has {len(data)} entries, but there are {n_samples} samples.")
-    own = names_of(data.index) if isinstance(data, pd.Series | pd.DataFrame) else None
+    own = data.index if isinstance(data, pd.Series | pd.DataFrame) else None
     if samples is None or own is None or own.equals(samples):
+        return data
+    is_unnamed = names_of(own) is None or names_of(samples) is None
+    if is_unnamed and set(own) != set(samples):
         return data
     if own.has_duplicates or samples.has_duplicates:
         repeated = own[own.duplicated()].union(samples[samples.duplicated()])

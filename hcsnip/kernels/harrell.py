@@ -1,0 +1,21 @@
+"""Harrell's concordance index for risks that take few distinct values."""
+
+import numpy as np
+
+from hcsnip.support.types import Bools, Floats
+
+
+def harrell_c(time: Floats, event: Bools, risk: Floats) -> float:
+    """The share of comparable pairs in which the higher risk died first; NaN if there are none.
+
+    As in scikit-survival, tied risks count half and a censoring outlives a death at its time.
+    That library loops over samples in Python; this loops over the distinct risks.
+    """
+    moment = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    concordant = comparable = 0.0
+    for value in np.unique(risk):
+        moments = np.sort(moment[risk == value])
+        outliving = len(moments) - np.searchsorted(moments, moment[event], side="right")
+        concordant += outliving @ (np.sign(risk[event] - value) + 1) / 2
+        comparable += outliving.sum()
+    return float(concordant / comparable) if comparable else np.nan

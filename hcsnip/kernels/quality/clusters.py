@@ -1,0 +1,130 @@
+"""Loops over the pairs of samples in each cluster."""
+
+import numpy as np
+
+from hcsnip.kernels.candidates import Candidates
+from hcsnip.support.jit import kernel
+from hcsnip.support.types import Floats, Ints
+
+
+@kernel
+def condense(dis: Floats) -> Floats:
+    n = len(dis)
+    condensed = np.empty(n * (n - 1) // 2)
+    for i in range(n):
+        offset = _row_offset(n, i)
+        for j in range(i + 1, n):
+            condensed[offset + j] = dis[i, j]
+    return condensed
+
+
+@kernel
+def _row_offset(n: int, i: int) -> int:
+    """Pair (i, j), with i < j, is at this offset plus j in a condensed matrix."""
+    return i * (2 * n - i - 3) // 2 - 1
+
+
+@kernel
+def members_of(candidates: Candidates, c: int) -> Ints:
+    return candidates.members[candidates.cluster_start[c] : candidates.cluster_start[c + 1]]
+
+
+@kernel
+def doubled_ranks(values: Floats, order: Ints) -> tuple[Floats, bool]:
+    """Twice each value's midrank (from 1), and whether any values tie."""
+    ranks = np.empty(len(values))
+    start, has_ties = 0, False
+    while start < len(values):
+        stop = start + 1
+        while stop < len(values) and values[order[stop]] == values[order[start]]:
+            stop += 1
+            has_ties = True
+        for position in range(start, stop):
+            ranks[order[position]] = start + stop + 1
+        start = stop
+    return ranks, has_ties
+
+
+@kernel
+def pair_sums(candidates: Candidates, condensed: Floats) -> Floats:
+    sums = np.zeros(len(candidates.cluster_start) - 1)
+    for c in range(len(sums)):
+        members, total = members_of(candidates, c), 0.0
+        for first in range(len(members)):
+            offset = _row_offset(candidates.n_samples, members[first])
+            for j in members[first + 1 :]:
+                total += condensed[np.uint64(offset + j)]
+        sums[c] = total
+    return sums
+
+
+@kernel
+def tie_counts(candidates: Candidates, group: Ints, n_groups: int) -> tuple[Floats, Ints, Ints]:
+    """A CSR matrix counting each cluster's pairs in each group of ties (−1 for untied pairs)."""
+    counts, groups, starts = [0.0][:0], [0][:0], [0]
+    tally = np.zeros(n_groups)
+    for c in range(len(candidates.cluster_start) - 1):
+        members = members_of(candidates, c)
+        for first in range(len(members)):
+            offset = _row_offset(candidates.n_samples, members[first])
+            for j in members[first + 1 :]:
+                tie = group[offset + j]
+                if tie >= 0:
+                    if tally[tie] == 0:
+                        groups.append(tie)
+                    tally[tie] += 1
+        for position in range(starts[-1], len(groups)):
+            counts.append(tally[groups[position]])
+            tally[groups[position]] = 0
+        starts.append(len(groups))
+    return np.array(counts), np.array(groups), np.array(starts)
+
+
+@kernel
+def diameters(candidates: Candidates, dis: Floats) -> Floats:
+    widest = np.zeros(len(candidates.cluster_start) - 1)
+    for c in range(len(widest)):
+        members, largest = members_of(candidates, c), 0.0
+        for first in range(len(members)):
+            row = dis[members[first]]
+            for j in members[first + 1 :]:
+                largest = max(largest, row[j])
+        widest[c] = largest
+    return widest
+
+
+@kernel
+def widest_gaps(candidates: Candidates, dis: Floats) -> Floats:
+    """The longest edge of each cluster's minimum spanning tree, by Prim's algorithm."""
+    widest = np.zeros(len(candidates.cluster_start) - 1)
+    for c in range(len(widest)):
+        waiting = members_of(candidates, c).copy()
+        reach = np.full(len(waiting), np.inf)
+        nearest = 0
+        for count in range(len(waiting) - 1, 0, -1):
+            row = dis[waiting[nearest]]
+            waiting[nearest], reach[nearest] = waiting[count], reach[count]
+            shortest = np.inf
+            for i in range(count):
+                reach[i] = min(reach[i], row[waiting[i]])
+                if reach[i] < shortest:
+                    shortest, nearest = reach[i], i
+            widest[c] = max(widest[c], shortest)
+    return widest
+
+
+@kernel
+def nearest_outside(candidates: Candidates, dis: Floats, neighbours: Ints) -> Floats:
+    """For each item of `candidates.members`, the distance to the nearest sample outside."""
+    nearest = np.full(len(candidates.members), np.inf)
+    cluster_of = np.full(len(dis), -1)
+    for c in range(len(candidates.cluster_start) - 1):
+        for sample in members_of(candidates, c):
+            cluster_of[sample] = c
+        for position in range(candidates.cluster_start[c], candidates.cluster_start[c + 1]):
+            sample = candidates.members[position]
+            for neighbour in neighbours[sample]:
+                if cluster_of[neighbour] != c:
+                    nearest[position] = dis[sample, neighbour]
+                    break
+    return nearest

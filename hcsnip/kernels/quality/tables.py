@@ -1,0 +1,156 @@
+"""What the indices are made of: tables computed on first use, most of them once per cluster."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hcsnip.kernels.candidates import Candidates
+from hcsnip.kernels.distances import distances
+from hcsnip.kernels.quality import clusters, samples
+from hcsnip.support.types import Floats, Ints
+
+
+class Tables:
+    """Attribute `x` is computed by method `_x` when first read, and kept.
+
+    `functools.cached_property` would do, but on Python 3.11 it makes all threads share one lock.
+    """
+
+    def __init__(self, candidates: Candidates, dis: Floats, profiles: Floats | None) -> None:
+        self.candidates, self.dis, self.profiles = candidates, dis, profiles
+        self.size = candidates.cluster_sizes.astype(float)
+        self.pairs = self.size * (self.size - 1) / 2
+        self.condensed = clusters.condense(dis)
+        self.n_pairs = len(self.condensed)
+        self.entry_sizes = candidates.entry_sizes
+        self.per_entry: dict[object, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        value = self.__dict__[name] = object.__getattribute__(self, f"_{name}")()
+        return value
+
+    # Sums over all pairs.
+
+    def _condensed_sum(self) -> float:
+        return self.condensed.sum()
+
+    def _condensed_sd(self) -> float:
+        return self.condensed.std()
+
+    def _total_scatter(self) -> float:
+        return self.condensed @ self.condensed / len(self.dis)
+
+    def _extreme_sums(self) -> tuple[Floats, Floats]:
+        rising = np.sort(self.condensed)
+        return np.append(0, np.cumsum(rising)), np.append(0, np.cumsum(rising[::-1]))
+
+    def place_in_range(self, total: Floats, count: Floats) -> Floats:
+        """Where a sum lies between those of the `count` smallest and largest distances."""
+        position = np.minimum(count, self.n_pairs).astype(np.int64)
+        least, most = (sums[position] for sums in self.extreme_sums)
+        return (total - least) / (most - least)
+
+    # One value per cluster.
+
+    def _within(self) -> Floats:
+        return clusters.pair_sums(self.candidates, self.condensed)
+
+    def _ranks(self) -> tuple[Floats, bool]:
+        return clusters.doubled_ranks(self.condensed, np.argsort(self.condensed))
+
+    def _rank_sum(self) -> Floats:
+        return clusters.pair_sums(self.candidates, self.ranks[0])
+
+    def _scatter(self) -> Floats:
+        return clusters.pair_sums(self.candidates, self.condensed**2) / self.size
+
+    def _mean_within(self) -> Floats:
+        return self.within / np.maximum(self.pairs, 1)
+
+    def _size_with_pairs(self) -> Floats:
+        return self.size * (self.size > 1)
+
+    def _weighted_mean_within(self) -> Floats:
+        return self.mean_within * self.size
+
+    def _c_index(self) -> Floats:
+        return self.place_in_range(self.within, self.size)
+
+    def _entropy(self) -> Floats:
+        share = self.size / len(self.dis)
+        return -share * np.log(share)
+
+    def _diameter(self) -> Floats:
+        return clusters.diameters(self.candidates, self.dis)
+
+    def _widest_gap(self) -> Floats:
+        return clusters.widest_gaps(self.candidates, self.dis)
+
+    def _nearest_outside(self) -> Floats:
+        return clusters.nearest_outside(self.candidates, self.dis, np.argsort(self.dis, axis=1))
+
+    def _minus_separation(self) -> Floats:
+        return -np.minimum.reduceat(self.nearest_outside, self.candidates.cluster_start[:-1])
+
+    # Clusters against samples, entries and each other.
+
+    def _averaging(self) -> sparse.csr_array:
+        """Multiplying by this clusters × samples matrix takes each cluster's mean."""
+        weights = np.repeat(1 / self.size, self.candidates.cluster_sizes)
+        layout = (weights, self.candidates.members, self.candidates.cluster_start)
+        return sparse.csr_array(layout, shape=(len(self.size), len(self.dis)))
+
+    def _holding(self) -> sparse.csr_array:
+        """Multiplying by this entries × clusters matrix sums over each entry."""
+        held, starts = self.candidates.clusters, self.candidates.entry_start
+        shape = (len(starts) - 1, len(self.size))
+        return sparse.csr_array((np.ones(len(held)), held, starts), shape=shape)
+
+    def _second_entries(self) -> Ints:
+        return self.candidates.n_first + np.arange(self.candidates.n_second)
+
+    def _second_clusters(self) -> Ints:
+        held = self.candidates.clusters
+        return np.unique(held[self.candidates.entry_start[self.candidates.n_first] :])
+
+    def _mean_to(self) -> Floats:
+        return self.averaging @ self.dis
+
+    def _closest_within(self) -> Floats:
+        return samples.closest_within(self.candidates, self.mean_to)
+
+    def _mean_to_second(self) -> Floats:
+        return np.ascontiguousarray((self.averaging[self.second_clusters] @ self.mean_to.T).T)
+
+    def _correlation_with_mean(self) -> Floats:
+        """Up to a factor per sample, which does not change its best match."""
+        assert self.profiles is not None
+        centred = self.profiles - self.profiles.mean(axis=1, keepdims=True)
+        products = self.averaging @ (centred @ centred.T)
+        return products / np.sqrt(self.averaging.multiply(products).sum(axis=1))[:, None]
+
+    def _best_correlated(self) -> Ints:
+        assert self.profiles is not None
+        apart = distances(self.profiles)
+        np.fill_diagonal(apart, np.inf)
+        return apart.argmin(axis=1).astype(np.uint32)
+
+    def _ties(self) -> tuple[Floats, Floats]:
+        """With w an entry's count in each group of c tied distances: Σ w(c − w), and Σ w w′.
+
+        The second is given for each cluster against each entry of the second list.
+        """
+        _, group, size = np.unique(self.ranks[0], return_inverse=True, return_counts=True)
+        group = np.where(size > 1, np.cumsum(size > 1) - 1, -1)[group]
+        size = size[size > 1]
+        layout = clusters.tie_counts(self.candidates, group, len(size))
+        counts = sparse.csr_array(layout, shape=(len(self.size), len(size)))
+        own = self.holding @ (counts @ size)
+        step = 1 + 5_000_000 // len(size)
+        for first in range(0, len(own), step):
+            held = self.holding[first : first + step] @ counts
+            own[first : first + step] -= held.power(2).sum(axis=1)
+        shared = (counts @ counts[self.second_clusters].T).toarray()
+        second = self.holding[self.second_entries][:, self.second_clusters]
+        return own, np.ascontiguousarray((second @ shared.T).T)

@@ -1,0 +1,62 @@
+"""From distances and an outcome to the best snip of the tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hcsnip.kernels.candidates import Candidates
+from hcsnip.kernels.quality import Quality, quality_scores
+from hcsnip.kernels.snipping import snip
+from hcsnip.kernels.tree import build_tree
+from hcsnip.method.selection import Selector, SurvivalOutcome
+from hcsnip.support.errors import InputError
+from hcsnip.support.limits import MAX_CANDIDATES
+from hcsnip.support.types import Floats, Ints
+
+
+class SnipRule(NamedTuple):
+    linkage: str
+    minclus: int
+    quality: Quality = "g2"
+    family: str = "hcsnip"
+
+
+def _fits(candidates: Candidates | None) -> bool:
+    return candidates is not None and candidates.n_candidates <= MAX_CANDIDATES
+
+
+def too_many(tree: Floats, minclus: int, family: str) -> InputError:
+    """The refusal for a tree with too many candidates, naming the smallest size that fits."""
+    fails, fits = minclus, len(tree) + 1
+    while fits - fails > 1:
+        middle = (fails + fits) // 2
+        fails, fits = (fails, middle) if _fits(snip(tree, middle, family)) else (middle, fits)
+    return InputError(
+        f"With clusters as small as {minclus}, this tree of {len(tree) + 1:,} samples has more "
+        f"candidates than can be scored (the limit is {MAX_CANDIDATES:,}). Raise minclus "
+        f"(min_cluster_size) to {fits} or more."
+    )
+
+
+def admissible_candidates(tree: Floats, minclus: int, family: str) -> Candidates:
+    """The admissible candidates, perhaps none, if they are few enough to score."""
+    candidates = snip(tree, minclus, family)
+    if candidates is None or not _fits(candidates):
+        raise too_many(tree, minclus, family)
+    return candidates
+
+
+def best_snip(
+    dis: Floats,
+    outcome: SurvivalOutcome,
+    rule: SnipRule,
+    profiles: Floats | None = None,
+    tree: Floats | None = None,
+) -> tuple[Floats, Ints]:
+    """The tree and its winning labels from 0: one cluster where nothing is admissible."""
+    tree = build_tree(dis, rule.linkage) if tree is None else tree
+    candidates = admissible_candidates(tree, rule.minclus, rule.family)
+    if candidates.n_candidates == 0:
+        return tree, np.zeros(len(dis), np.int64)
+    quality = quality_scores(candidates, dis, rule.quality, profiles)
+    return tree, Selector(candidates, quality, outcome).best()[1]

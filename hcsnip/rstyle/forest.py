@@ -1,0 +1,56 @@
+"""`RSF_eval`: how well cluster labels predict survival in new samples."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.kernels.harrell import harrell_c
+from hcsnip.support.checks import check_groups
+from hcsnip.support.errors import InputError, some
+from hcsnip.support.outcome import Survival, check_survival
+
+
+def _labelled(
+    partition: Any, time: Any, status: Any, prefix: str
+) -> tuple[Any, pd.Index, Survival]:
+    n = np.size(partition)
+    samples = partition.index if isinstance(partition, pd.Series) else None
+    codes, levels = check_groups(partition, f"{prefix}partition", n)
+    names = (f"{prefix}surv_time", f"{prefix}status")
+    return codes, levels, check_survival(time, status, n, samples, names=names)
+
+
+def RSF_eval(
+    partition: Any,
+    surv_time: Any,
+    status: Any,
+    te_partition: Any,
+    te_surv_time: Any,
+    te_status: Any,
+    **forest_options: Any,
+) -> float:
+    """1 − Harrell's C, in new samples, of a random survival forest grown on the cluster labels.
+
+    0 is perfect and 0.5 is chance. `forest_options`, such as `random_state`, go to
+    scikit-survival's `RandomSurvivalForest`.
+    """
+    from sksurv.ensemble import RandomSurvivalForest
+
+    codes, levels, training = _labelled(partition, surv_time, status, "")
+    new_codes, new_levels, new = _labelled(te_partition, te_surv_time, te_status, "te_")
+    known = levels.get_indexer(new_levels)
+    if (known < 0).any():
+        raise InputError(
+            f"te_partition has labels that training never saw: {some(new_levels[known < 0])}. "
+            f"The training labels are {some(levels, 12)}."
+        )
+    one_hot = np.eye(len(levels))
+    # The forest refuses a time of 0, and only the order of times matters to it.
+    order = np.unique(training.time, return_inverse=True)[1] + 1.0
+    forest = RandomSurvivalForest(**{"min_samples_leaf": 3, **forest_options})
+    forest.fit(one_hot[codes], np.rec.fromarrays([training.event, order], names="event,time"))
+    concordance = harrell_c(*new, forest.predict(one_hot)[known[new_codes]])
+    if np.isnan(concordance):
+        raise InputError("No new sample outlives a death in te_surv_time, so none can be compared.")
+    return 1 - concordance

@@ -1,0 +1,143 @@
+"""`HCsnipper`: build the tree and list its candidate partitions."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.kernels.candidates import per_entry
+from hcsnip.kernels.snipping import FAMILIES, snip
+from hcsnip.kernels.tree import LINKAGES, build_tree, node_spans
+from hcsnip.method.subtyping import too_many
+from hcsnip.rstyle.inputs import completed, order_by_name, sample_distances, subset
+from hcsnip.rstyle.partitions import Partitions
+from hcsnip.support.checks import Profiles, check_choice, check_count, check_profiles, named
+from hcsnip.support.errors import InputError
+from hcsnip.support.tree_checks import check_distances, check_linkage
+from hcsnip.support.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snips:
+    """A tree and its candidates.
+
+    `hc` is the SciPy linkage matrix and `dis` the square distances (None if only `hc` was given).
+    """
+
+    hc: Floats
+    dis: Floats | None
+    profiles: Profiles | None
+    samples: pd.Index | None
+    minclus: int
+    candidates: str
+
+    @cached_property
+    def admissible(self) -> Partitions:
+        """The candidates whose smallest cluster has at least `minclus` samples."""
+        candidates = snip(self.hc, self.minclus, self.candidates)
+        if candidates is None:
+            raise too_many(self.hc, self.minclus, self.candidates)
+        return Partitions(candidates, self, self.minclus)
+
+    @cached_property
+    def partitions(self) -> Partitions:
+        """Every candidate, whatever the size of its clusters."""
+        candidates = snip(self.hc, 1, self.candidates)
+        if candidates is None:
+            raise InputError(
+                f"The unfiltered candidates of these {len(self.hc) + 1:,} samples are too many to "
+                "store. Use `admissible`, which equals `partitions[id]`."
+            )
+        return Partitions(candidates, self, 1)
+
+    @cached_property
+    def id(self) -> Ints:
+        """The rows of `partitions` that are admissible."""
+        every = self.partitions.candidates
+        large_enough = -per_entry(every, -1.0 * every.cluster_sizes, True) >= self.minclus
+        first, second = (np.flatnonzero(half) for half in np.split(large_enough, [every.n_first]))
+        return np.add.outer(first * every.n_second, second).ravel()
+
+    @property
+    def dat(self) -> Any:
+        """The features × samples that were used, with gaps filled: labelled if `X` was."""
+        if self.profiles is None:
+            return None
+        values, samples, features = self.profiles
+        return (
+            values.T.copy()
+            if samples is None
+            else pd.DataFrame(values.T, features, samples, copy=True)
+        )
+
+    def why_none_admissible(self) -> str:
+        order, start, size = node_spans(self.hc)
+        small = min(self.hc[-1, :2].astype(int), key=lambda node: size[node])
+        outliers = np.sort(order[start[small] : start[small] + size[small]])
+        return (
+            f"No candidate is admissible: one root branch has only {len(outliers)} of "
+            f"{len(order)} samples ({named(outliers, self.samples)}), fewer than minclus = "
+            f"{self.minclus}. Lower minclus, leave those samples out, or use link_method='ward'."
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"HCsnipper: {len(self.hc) + 1:,} samples, {len(self.admissible):,} admissible "
+            f"candidates (minclus={self.minclus}, candidates={self.candidates!r})"
+        )
+
+
+def HCsnipper(
+    X: Any = None,
+    hc: Any = None,
+    dis: Any = None,
+    dis_method: str = "cor",
+    link_method: str = "ward",
+    minclus: int = 4,
+    maxmiss: float = 30,
+    *,
+    candidates: str = "hcsnip",
+) -> Snips:
+    """Cluster the samples and list the partitions that snips at varying heights can give.
+
+    Parameters
+    ----------
+    X : features × samples. Features missing in over `maxmiss` percent of samples are dropped, and
+        other gaps are filled from the 10 nearest features.
+    hc : a SciPy linkage matrix, used in place of building the tree.
+    dis : square or condensed distances, used in place of those from `X`.
+    dis_method : "cor" (1 − Pearson), "spearman", or a distance under R's or SciPy's name.
+    link_method : R's name for the linkage; "ward" is R's ward.D.
+    minclus : the smallest admissible cluster.
+    candidates : "hcsnip"; "contiguous" for runs of the leaf order only; "fixed" for one-height cuts.
+    """
+    check_choice(link_method, "link_method", LINKAGES)
+    check_choice(candidates, "candidates", FAMILIES)
+    minclus = check_count(minclus, "minclus")
+    if X is None and hc is None and dis is None:
+        raise InputError("Give a matrix X, distances dis or a linkage matrix hc.")
+
+    profiles = samples = None
+    if dis is not None:
+        dis, samples = check_distances(dis)
+    if X is not None:
+        profiles = check_profiles(X, samples_in_columns=True)
+        n = len(profiles.values)
+        if dis is not None:
+            profiles = subset(profiles, order_by_name(profiles.samples, n, "X", len(dis), samples))
+        if n < 2:
+            raise InputError(f"X needs at least 2 samples (columns); it has {n}.")
+        [profiles] = completed(profiles, maxmiss)
+        samples = profiles.samples if samples is None else samples
+        dis = sample_distances(profiles, dis_method) if dis is None else dis
+
+    tree = build_tree(dis, link_method) if hc is None else check_linkage(hc)
+    if dis is not None and len(dis) != len(tree) + 1:
+        raise InputError(f"hc joins {len(tree) + 1} samples, but X or dis has {len(dis)}.")
+    snips = Snips(tree, dis, profiles, samples, minclus, candidates)
+    if len(snips.admissible) == 0:
+        warnings.warn(snips.why_none_admissible(), stacklevel=2)
+    return snips

@@ -1,0 +1,100 @@
+"""`TwoHC_perm`: describe each patient's gain, and test whether the arm matters to anyone."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hcsnip import plots
+from hcsnip.method.permutation import add_one_pvalue, null_distribution
+from hcsnip.method.treatment import arm_statistic, competing_betas, describe_gains, r_statistic
+from hcsnip.rstyle.two_trees import TwoHC
+from hcsnip.support.checks import check_count, check_groups, check_seed
+from hcsnip.support.errors import InputError
+from hcsnip.support.limits import MAX_PERMUTATIONS
+from hcsnip.support.types import Floats, Seed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TwoHCTest:
+    """`pvalue` compares `statistic` with `null`. The other arrays describe each new patient."""
+
+    pvalue: float
+    statistic: float
+    null: Floats
+    obs_betas: Floats
+    perm_betas: Floats
+    ranks: Floats
+    risk_ratios: Floats
+    seed: int
+    r_compat: bool
+
+    def __repr__(self) -> str:
+        fault = "\nThis is R's p-value, which is not valid." if self.r_compat else ""
+        return (
+            f"TwoHC_perm: p = {self.pvalue:.3g} ({len(self.null):,} permutations){fault}\n"
+            "A small p-value says that treatment matters, not that subtypes should guide it: one "
+            "arm being better for everyone gives it too. Arms are assumed randomised."
+        )
+
+    def plot(self) -> Any:
+        """A figure of the ranks, the risk ratios, and the null distribution with the statistic."""
+        figure, axes = plots.style.new_panels(3)
+        plots.rank_density(self.ranks, ax=axes[0])
+        plots.risk_ratio_density(self.risk_ratios, ax=axes[1])
+        label = "Mean/sd of log risk ratios" if self.r_compat else "Mean log-rank χ²"
+        plots.permutation_null(
+            self.null, self.statistic, pvalue=self.pvalue, label=label, ax=axes[2]
+        )
+        return figure
+
+
+def TwoHC_perm(
+    t: TwoHC,
+    nperm: int = 1000,
+    *,
+    strata: Any = None,
+    r_compat: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> TwoHCTest:
+    """Shuffle the training patients' arms and rebuild both trees, `nperm` times.
+
+    `t` is the result of `TwoHC_assign`. Arms are assumed randomised, within `strata` (one label
+    per column of X) if given. `r_compat` gives R's p-value, which rejects far too often.
+    """
+    if not isinstance(t, TwoHC):
+        raise InputError(f"t must be the result of TwoHC_assign; got {type(t).__name__}.")
+    nperm = check_count(nperm, "nperm", most=MAX_PERMUTATIONS)
+    seed, outcome, (first, second) = check_seed(random_state), t.trees.outcome, t.arms
+    n = len(outcome.time)
+    groups = None if strata is None else check_groups(strata, "strata", n, t.samples)[0]
+    if r_compat and groups is not None:
+        raise InputError("R's test has no strata: drop either strata or r_compat.")
+
+    permuted = competing_betas(outcome, first, second, nperm, seed, shared=not r_compat)
+    ranks, ratios, null_ratios = describe_gains(t.betas, permuted)
+    if r_compat:
+        warnings.warn(
+            "R's p-value rejects far too often; use it only to reproduce R.", stacklevel=2
+        )
+        observed = float(r_statistic(ratios[None])[0])
+        null = r_statistic(np.where(np.isnan(ratios), np.nan, null_ratios))
+        pvalue = np.nan if np.isnan(observed) else float(np.mean(null <= observed))
+    else:
+        observed = arm_statistic(outcome, first, second)
+        null = null_distribution(
+            partial(t.trees.statistics, first.samples, second.samples),
+            n,
+            nperm,
+            batch=int(np.clip(200_000 // n**2, 1, 50)),
+            seed=seed,
+            strata=groups,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+        pvalue = add_one_pvalue(observed, null)
+    return TwoHCTest(pvalue, observed, null, t.betas, permuted, ranks, ratios, seed, r_compat)

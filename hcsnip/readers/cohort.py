@@ -1,0 +1,139 @@
+"""Profiles with a survival outcome for each sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.readers.join import Join, Joined, open_sources
+from hcsnip.readers.outcomes import event_time_column, read_events
+from hcsnip.readers.tables import as_names, table_mark, to_numbers
+from hcsnip.support.errors import InputError, some
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cohort(Joined):
+    """A cohort ready for `SurvivalSnipper.fit(cohort.X, cohort.y)`.
+
+    Attributes
+    ----------
+    X : samples × features, floats, indexed by the sample names of the profiles.
+    y : `time` and `event` for the same samples.
+    clinical : their rows of the clinical table.
+    excluded : `sample` and `reason` for every profile left out.
+    notes : sentences on how the files were read.
+    """
+
+    y: pd.DataFrame
+
+    def _headline(self) -> str:
+        return f"{super()._headline()}, {self.y['event'].sum():,} events"
+
+
+def read_cohort(
+    profiles: Any,
+    clinical: Any = None,
+    *,
+    time: str | Sequence[str],
+    event: str,
+    id: str | None = None,
+    event_value: Any = None,
+    columns: str | Sequence[str] = (),
+    orientation: str | None = None,
+    sheet: str | None = None,
+    r_object: str | None = None,
+    profiles_sheet: str | None = None,
+    profiles_object: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Cohort:
+    """Read a profile matrix and a clinical table, and join them by identifier.
+
+    Parameters
+    ----------
+    profiles, clinical : path, DataFrame or AnnData
+        `clinical` may be left out if `profiles` carries it, as an ExpressionSet, AnnData, GEO
+        series matrix, workbook or R file can.
+    time : str, or two
+        The column of follow-up times; or the time of the event and the last follow-up, in any order.
+    event : str
+        The column of statuses.
+    id : str, optional
+        The column of identifiers. By default, the one that matches most sample names.
+    event_value : value or list, optional
+        The status that marks an event, where it is not evident. All others are censored.
+    columns : list of str
+        Further columns that the analysis needs. Samples that lack one are left out, and each is in
+        `Cohort.clinical` under the spelling given here.
+    orientation : "samples-in-rows" or "samples-in-columns", optional
+        Needed only if both axes match the identifiers.
+    sheet, r_object : str, optional
+        The Excel sheet or R object with the clinical table; or with the profiles, if only they
+        come from such a file.
+    profiles_sheet, profiles_object : str, optional
+        The sheet or object with the profiles.
+    encoding : str, optional
+        For text that is not UTF-8, UTF-16 or Windows-1252.
+    decimal : "point" or "comma", optional
+        Settles numbers such as 1,234 where nothing else in the file does.
+    """
+    times, others = as_names(time), as_names(columns)
+    if len(times) not in (1, 2):
+        raise InputError(f"time must name one column or two; got {some(times) or 'none'}.")
+    sources = open_sources(profiles, clinical, encoding, decimal)
+    parts = (sheet, r_object, profiles_sheet, profiles_object)
+    join = Join(*sources, parts, [*times, event, *others], id, orientation, per_patient=True)
+    if len({join.column(name) for name in [*times, event]}) <= len(times):
+        raise InputError(f"time and event must be different columns; got {some([*times, event])}.")
+    if join.rows.empty:
+        raise InputError(f"No sample is left ({join.tally()}).")
+    outcome = _read_outcome(join, times, event, event_value)
+    X, table, excluded = join.finish(others)
+    y = outcome.loc[X.index].astype({"event": bool})
+    _check_both_kinds_remain(join, outcome, y)
+    return Cohort(X, table, excluded, y, notes=tuple(join.notes))
+
+
+def _read_outcome(join: Join, times: list[str], event: str, event_value: Any) -> pd.DataFrame:
+    """The outcome of every matched sample. Those without a usable one leave the join."""
+    table, rows, at = join.table, join.rows, join.column(event)
+    events, note = read_events(rows.iloc[:, at], table.cells.iloc[:, at], event_value, table.name)
+    join.notes.append(note)
+    mark = table_mark(table)
+    columns = [to_numbers(table, rows.iloc[:, join.column(name)], mark) for name in times]
+    time, contradicts = columns[0], np.zeros(len(rows), bool)
+    if len(times) == 2:
+        first = event_time_column(columns, events, times)
+        time = np.where(events == 1, columns[first], columns[1 - first])
+        contradicts = (events == 0) & np.isfinite(columns[first])
+        join.notes.append(f"Time: {times[first]!r} for events, otherwise {times[1 - first]!r}.")
+    flaws = {
+        "no outcome": np.isnan(events) & ~np.isfinite(columns).any(axis=0),
+        "no event status": np.isnan(events),
+        "censored, yet with a time of event": contradicts,
+        "no follow-up time": ~np.isfinite(time),
+        "negative time": time < 0,
+    }
+    for reason, mask in flaws.items():
+        join.leave_out(join.rows.index.isin(rows.index[mask]), reason)
+    return pd.DataFrame({"time": time, "event": events}, rows.index)
+
+
+def _check_both_kinds_remain(join: Join, before: pd.DataFrame, y: pd.DataFrame) -> None:
+    """Losing one whole kind of outcome means that a column was misunderstood."""
+    if y["event"].any() and not y["event"].all():
+        return
+    hint = (
+        "If deaths and survivors have their times in different columns, give both to --time; "
+        "an empty status counts as unknown."
+    )
+    # A status that is written only for events leaves the survivors blank, but with a time.
+    survivors = (before["event"] == 0) | (before["event"].isna() & before["time"].notna())
+    if y["event"].all() and survivors.any():
+        raise InputError(f"The exclusions remove all survivors ({join.tally()}). {hint}")
+    if not y["event"].any():
+        if (before["event"] != 0).any():
+            raise InputError(f"The exclusions remove all deaths ({join.tally()}). {hint}")
+        raise InputError(f"There are no events: all {len(y):,} matched samples are censored.")

@@ -1,0 +1,87 @@
+"""Matching sample names to a column of identifiers, TCGA barcodes included."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_BARCODE = re.compile(
+    r"TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:[-._](\d\d)(?!\d)([A-Z]?)(.*))?", re.IGNORECASE
+)
+_PRIMARY_TUMOURS = ("01", "03", "09")
+_RECURRENT_BLOOD_CANCER = "40"
+
+
+class Barcode(NamedTuple):
+    """The parts of a TCGA barcode. All but the patient may be empty."""
+
+    patient: str
+    tissue: str
+    vial: str
+    aliquot: str
+
+    @property
+    def is_tumour(self) -> bool:
+        return self.tissue < "10" or self.tissue == _RECURRENT_BLOOD_CANCER
+
+    @property
+    def preference(self) -> tuple[bool, bool, str, str, str]:
+        """Sorts a patient's samples: primary tumour first, then by type, vial and aliquot."""
+        return (not self.is_tumour, self.tissue not in _PRIMARY_TUMOURS, *self[1:])
+
+
+def parse_barcode(name: str) -> Barcode | None:
+    found = _BARCODE.fullmatch(name)
+    if not found:
+        return None
+    site, participant, tissue, vial, aliquot = (part.upper() for part in found.groups(""))
+    return Barcode(f"TCGA-{site}-{participant}", tissue, vial, re.sub("[._]", "-", aliquot))
+
+
+def _loose(name: str) -> str:
+    """The name without what R and spreadsheets change: case, dots, an X or zeros before digits."""
+    key = re.sub(r"[-_\s/:]", ".", unicodedata.normalize("NFKC", name).casefold())
+    key = re.sub(r"^x(?=\d)", "", key)
+    return key.lstrip("0") or "0" if key.isdecimal() else key
+
+
+class Names:
+    """Names prepared for matching, in either role."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.exact: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(names):
+            if name:
+                self.exact[name].append(position)
+        keys = {name: _loose(name) for name in self.exact}
+        spellings = Counter(keys.values())
+        # Names that differ only in such details stay apart, and must match exactly.
+        self.loose = {key: name for name, key in keys.items() if spellings[key] == 1}
+        self.barcodes = {name: code for name in self.exact if (code := parse_barcode(name))}
+        self.patients: dict[str, list[str]] = defaultdict(list)
+        for name, code in self.barcodes.items():
+            self.patients[code.patient].append(name)
+
+    def match(self, identifiers: "Names") -> dict[str, list[int]]:
+        """For each of these names that has any, its positions among `identifiers`."""
+        found = {name: identifiers.exact[name] for name in self.exact.keys() & identifiers.exact}
+        for key in self.loose.keys() & identifiers.loose:
+            found[self.loose[key]] = identifiers.exact[identifiers.loose[key]]
+        for name, code in self.barcodes.items():
+            if name not in found and (rows := identifiers._closest(code)):
+                found[name] = rows
+        return found
+
+    def _closest(self, code: Barcode) -> list[int]:
+        """The rows for this sample or its patient; never those for another type of tissue."""
+        ranked = {}
+        for name in self.patients.get(code.patient, ()):
+            other = self.barcodes[name]
+            if code.tissue == other.tissue:
+                ranked[name] = (0, code.vial != other.vial, other.preference)
+            elif not other.tissue or (not code.tissue and other.is_tumour):
+                ranked[name] = (1, False, other.preference)
+        best = min(ranked.values(), default=None)
+        return [row for name, rank in ranked.items() if rank == best for row in self.exact[name]]

@@ -1,0 +1,129 @@
+"""Clinical tables: finding a column by name, and giving each column its type."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.readers import cells
+from hcsnip.readers.layout import names_an_identifier, simplified
+from hcsnip.readers.sources import RawTable, Source
+from hcsnip.support.errors import InputError, some
+from hcsnip.support.types import Floats
+
+
+def read_table(
+    source: Any,
+    *,
+    id: str | None = None,
+    sheet: str | None = None,
+    r_object: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read a clinical table, with missing markers as NaN and columns of numbers as numbers.
+
+    The column `id`, if given, becomes the index, as text. The other options are those of
+    `read_cohort`.
+    """
+    opened = Source(source, "the table", encoding, decimal)
+    raw = opened.table(opened.choice(sheet, r_object), [] if id is None else [id])
+    table = typed(raw, raw.cells)
+    if id is None:
+        return table
+    at = find_column(raw.cells.columns, id, raw.name)
+    table.index = pd.Index(cells.as_texts(raw.cells.iloc[:, at]), name=table.columns[at])
+    return table.iloc[:, np.arange(table.shape[1]) != at]
+
+
+def pick_column(table: pd.DataFrame, name: str, where: str = "The table") -> pd.Series:
+    """The column of that name, whatever its case and punctuation; else an error with near ones."""
+    return table.iloc[:, find_column(table.columns, name, where)]
+
+
+def find_column(columns: pd.Index, name: str, where: str) -> int:
+    titles, key = [str(title) for title in columns], simplified(name)
+    found = [i for i, title in enumerate(titles) if title == str(name)]
+    found = found or [i for i, title in enumerate(titles) if key and simplified(title) == key]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{where} has {len(found)} columns named {name!r}; rename all but one.")
+    by_key = {simplified(title): title for title in titles}
+    near = difflib.get_close_matches(key, by_key, n=5)
+    near += [other for other in by_key if key and key in other and other not in near]
+    hint = f"Near matches: {some(map(by_key.get, near), 8)}" if near else ""
+    raise InputError(f"{where} has no column {name!r}. {hint or f'It has {some(titles, 25)}'}.")
+
+
+def as_names(names: Any) -> list[str]:
+    if isinstance(names, str) or not np.iterable(names):
+        return [] if names is None else [str(names)]
+    return [str(name) for name in names]
+
+
+def table_mark(raw: RawTable) -> str | None:
+    """The decimal mark that the table's columns of numbers prove, if any."""
+    distinct = [_distinct(column) for _, column in raw.cells.items() if column.dtype.kind == "O"]
+    numeric = [column for column in distinct if not cells.is_wordy(cells.as_texts(column))]
+    return cells.decimal_mark(cell for column in numeric for cell in column)
+
+
+def _distinct(column: pd.Series) -> list[Any]:
+    return list({repr(cell): cell for cell in column}.values())
+
+
+def to_numbers(raw: RawTable, column: pd.Series, mark: str | None) -> Floats:
+    """The column as floats, given `table_mark`. Its index names the rows in an error."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(float, na_value=np.nan)
+    where = f"Column {column.name!r} of {raw.name}"
+    mark = cells.decimal_mark(column) or mark
+    mark = mark or cells.unproven_mark(column, where, raw.stated_mark, raw.semicolons)
+    values = [cells.to_number(cell, mark) for cell in column]
+    if None in values:
+        at = values.index(None)
+        raise cells.not_a_number(column.iloc[at], f"{where}, for {column.index[at]!r},")
+    return np.array(values, float)
+
+
+def typed(raw: RawTable, rows: pd.DataFrame, needed: Sequence[int] = ()) -> pd.DataFrame:
+    """Rows of `raw` with a type for each column. A flaw in a `needed` column is an error."""
+    mark = table_mark(raw)
+    columns = [_typed(raw, rows.iloc[:, i], mark, i in needed) for i in range(rows.shape[1])]
+    return pd.DataFrame(dict(enumerate(columns)), index=rows.index).set_axis(rows.columns, axis=1)
+
+
+def _typed(raw: RawTable, column: pd.Series, mark: str | None, needed: bool) -> Any:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return column.to_numpy(copy=True)
+    texts = cells.as_texts(column)
+    distinct = set(texts)
+    numbers = set(filter(cells.is_number_like, distinct))
+    words = {text for text in distinct - numbers if not cells.is_missing_number(text)}
+    is_code = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in numbers) or (
+        not needed and len(distinct) == len(texts) and _is_key(column, texts)
+    )
+    # A stray word among many numbers must not turn a measurement into dozens of categories.
+    is_measurement = needed and len(numbers) > max(8, 4 * len(words))
+    if is_measurement or (numbers and not words and not is_code):
+        try:
+            values = to_numbers(raw, column, mark)
+        except InputError:
+            if is_measurement or (needed and all(cells.decimal_mark([t]) is None for t in numbers)):
+                raise
+        else:
+            whole = (np.abs(values) < 2**53).all() and (values == np.round(values)).all()
+            return values.astype(np.int64) if whole else values
+    missing = set(filter(cells.is_missing, distinct))
+    if missing == distinct:
+        return np.full(len(texts), np.nan)
+    return np.array([np.nan if text in missing else text for text in texts], object)
+
+
+def _is_key(column: pd.Series, texts: list[str]) -> bool:
+    """Identifiers such as 1.1 and 1.10 would collide as numbers."""
+    return names_an_identifier(str(column.name)) and any("." in text for text in texts)

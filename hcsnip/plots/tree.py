@@ -13,7 +13,7 @@ from hcsnip.kernels.tree import leaf_order
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_names
 from hcsnip.plots.tree_layout import flip_into_runs, snip_branches
-from hcsnip.support.checks import check_groups, check_profiles, row_names
+from hcsnip.support.checks import check_groups, check_profiles, names_of, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.tree_checks import check_linkage
 from hcsnip.support.types import Floats, Ints
@@ -42,7 +42,7 @@ def snipped_tree(
     n = len(tree) + 1
     samples = row_names(profiles, labels)
     codes, levels = check_groups(labels, "labels", n, samples)
-    sample_names = samples if sample_names is None else sample_names
+    sample_names = names_of(samples) if sample_names is None else sample_names
     tree = flip_into_runs(tree, codes)
     order = leaf_order(tree)
     colors = style.group_colors(levels)

@@ -57,9 +57,8 @@ def names_of(index: pd.Index | None) -> pd.Index | None:
 
 
 def row_names(*data: Any) -> pd.Index | None:
-    """The row labels of the first of `data` that has any."""
-    indexes = (names_of(d.index) for d in data if isinstance(d, pd.Series | pd.DataFrame))
-    return next((index for index in indexes if index is not None), None)
+    """The index of the first of `data` that has one, for matching the others to it."""
+    return next((d.index for d in data if isinstance(d, pd.Series | pd.DataFrame)), None)
 
 
 def named(positions: Any, names: pd.Index | None) -> str:

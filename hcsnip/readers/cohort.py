@@ -1,5 +1,6 @@
 """Profiles with a survival outcome for each sample."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.readers.join import Join, Joined, open_sources
+from hcsnip.readers.layout import simplified
 from hcsnip.readers.outcomes import event_time_column, read_events
 from hcsnip.readers.tables import as_names, table_mark, to_numbers
 from hcsnip.support.errors import InputError, some
@@ -57,7 +59,7 @@ def read_cohort(
         `clinical` may be left out if `profiles` carries it, as an ExpressionSet, AnnData, GEO
         series matrix, workbook or R file can.
     time : str, or two
-        The column of follow-up times; or the time of the event and the last follow-up, in any order.
+        The column of follow-up times; or those of the event and the last follow-up, in any order.
     event : str
         The column of statuses.
     id : str, optional
@@ -83,16 +85,19 @@ def read_cohort(
     if len(times) not in (1, 2):
         raise InputError(f"time must name one column or two; got {some(times) or 'none'}.")
     sources = open_sources(profiles, clinical, encoding, decimal)
+    if clinical is None and not sources[0].may_carry_table():
+        raise InputError(f"{sources[0].name} carries no clinical table: give one after it.")
     parts = (sheet, r_object, profiles_sheet, profiles_object)
     join = Join(*sources, parts, [*times, event, *others], id, orientation, per_patient=True)
     if len({join.column(name) for name in [*times, event]}) <= len(times):
         raise InputError(f"time and event must be different columns; got {some([*times, event])}.")
-    if join.rows.empty:
-        raise InputError(f"No sample is left ({join.tally()}).")
+    join.refuse_as_features([*times, event])
+    join.check_any_left()
     outcome = _read_outcome(join, times, event, event_value)
     X, table, excluded = join.finish(others)
     y = outcome.loc[X.index].astype({"event": bool})
     _check_both_kinds_remain(join, outcome, y)
+    _check_patients_differ(table, y, join.table.name)
     return Cohort(X, table, excluded, y, notes=tuple(join.notes))
 
 
@@ -137,3 +142,18 @@ def _check_both_kinds_remain(join: Join, before: pd.DataFrame, y: pd.DataFrame) 
         if (before["event"] != 0).any():
             raise InputError(f"The exclusions remove all deaths ({join.tally()}). {hint}")
         raise InputError(f"There are no events: all {len(y):,} matched samples are censored.")
+
+
+def _check_patients_differ(clinical: pd.DataFrame, y: pd.DataFrame, name: str) -> None:
+    """A patient counted twice makes p-values too small, and only barcodes say which to keep."""
+    for title, patients in clinical.items():
+        is_patient = re.fullmatch(
+            r"(patient|subject|case|donor|individual)(id)?", simplified(title)
+        )
+        if is_patient and 10 * patients.nunique() > max(len(patients), 20):
+            repeated = y.assign(patient=patients).duplicated() & patients.notna()
+            if repeated.any():
+                raise InputError(
+                    f"Column {title!r} of {name} shows several samples, with one outcome, for "
+                    f"{some(patients[repeated].unique())}. Keep one tumour's row for each patient."
+                )

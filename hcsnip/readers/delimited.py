@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from hcsnip.readers.cells import is_number_like
 from hcsnip.readers.files import encoding_of, open_text
@@ -95,7 +96,7 @@ class TextTable:
                 return ["", *names]
         return header[: max(len(names), used)]
 
-    def split(self, lines: Iterable[str]) -> "csv._reader":
+    def split(self, lines: Iterable[str]) -> Any:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
     def records(self, lines: Iterable[str], before: int = 0) -> Iterator[tuple[int, Row]]:

@@ -81,7 +81,9 @@ class _Capped(io.RawIOBase):
         done = self._unpacked.tell()
         # gzip records its size only modulo 4 GiB, so project it from the ratio so far.
         if done > min(8 * _SAMPLE_BYTES, limits.MAX_FILE_BYTES):
-            check_size(self._name, done * self._packed_size / self._packed.tell(), "unpacks to")
+            check_size(
+                self._name, done * self._packed_size / self._packed.tell(), "unpacks to about"
+            )
         return count
 
 

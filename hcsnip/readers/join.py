@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.readers.alignment import align
+from hcsnip.readers.alignment import Alignment, align
 from hcsnip.readers.cells import as_text, is_missing
 from hcsnip.readers.identifiers import Names, parse_barcode
-from hcsnip.readers.layout import simplified
-from hcsnip.readers.profiles import orient, stated_orientation
+from hcsnip.readers.layout import find_column, simplified
+from hcsnip.readers.matrix import Matrix
+from hcsnip.readers.orientation import orient, stated_orientation
 from hcsnip.readers.sources import RawTable, Source
-from hcsnip.readers.tables import as_names, find_column, typed
+from hcsnip.readers.tables import as_names, typed
 from hcsnip.support.errors import InputError, some
 
 
@@ -106,40 +107,41 @@ class Join:
         matrix = profiles.matrix(profiles.choice(profiles_sheet, profiles_object), "profiles-")
         found = align(matrix, table, id_column, stated_orientation(matrix, orientation), positions)
         self.name = matrix.name
-        self.profiles = orient(
-            matrix, found.label is not None, found.label, found.identifiers.exact
-        )
-        matches = Names(self.profiles.samples).match(found.identifiers)
-        self._refuse_leak(needed)
+        known = found.identifiers
+        self.profiles = orient(matrix, found.label is not None, found.label, known.exact)
+        features = set(map(simplified, self.profiles.features))
+        if features <= set(map(simplified, table.cells.columns)):
+            self.refuse_as_features(needed)
 
         self.excluded: list[tuple[str, str]] = []
         self.kept: dict[str, int] = {}
+        matches = Names(self.profiles.samples).match(known)
         row_of = self._select(matches, found.column.cells, positions, per_patient)
         self.rows = table.cells.iloc[list(row_of.values())].set_axis(list(row_of))
+        self.notes = self._describe(matrix, found, row_of)
 
-        source = f"column {found.column.title!r}" if found.column.title else "the row names"
-        told = [f"identifiers are in {source}", *table.notes]
-        respelled = [name for name, row in row_of.items() if name != found.column.cells[row]]
-        if respelled:
-            told.append(
-                f"{respelled[0]!r} was matched to {found.column.cells[row_of[respelled[0]]]!r}"
-            )
-        if unused := len(table.cells) - len({row for rows in matches.values() for row in rows}):
-            told.append(f"{unused:,} of {len(table.cells):,} rows have no profile")
-        self.notes = [
-            f"In {matrix.name}, {'; '.join(self.profiles.notes)}.",
-            f"In {table.name}, {'; '.join(told)}.",
+    def _describe(self, matrix: Matrix, found: Alignment, row_of: dict[str, int]) -> list[str]:
+        title, identifiers = found.column.title, found.column.cells
+        of_matrix = [f"samples are in {'rows' if found.label else 'columns'}", *matrix.notes]
+        of_table = [f"identifiers are in {f'column {title!r}' if title else 'the row names'}"]
+        pairs = [(name, identifiers[row]) for name, row in row_of.items()]
+        of_table += [f"{own!r} was matched to {other!r}" for own, other in pairs if own != other][
+            :1
+        ]
+        if unused := len(identifiers) - len({row for rows in found.rows.values() for row in rows}):
+            of_table.append(f"{unused:,} of {len(identifiers):,} rows have no profile")
+        return [
+            f"In {matrix.name}, {'; '.join(of_matrix + self.profiles.cautions)}.",
+            f"In {self.table.name}, {'; '.join(of_table + self.table.notes)}.",
         ]
 
     def column(self, name: str) -> int:
         return find_column(self.table.cells.columns, name, self.table.name)
 
-    def _refuse_leak(self, needed: list[str]) -> None:
+    def refuse_as_features(self, columns: list[str]) -> None:
         """A column that the analysis is judged by must not be one of its features as well."""
-        features = {simplified(name): name for name in self.profiles.features}
-        shared = [features[key] for key in map(simplified, needed) if key in features]
-        columns = set(map(simplified, self.table.cells.columns))
-        if len(shared) > 1 or (shared and features.keys() <= columns):
+        keys = set(map(simplified, columns))
+        if shared := [name for name in self.profiles.features if simplified(name) in keys]:
             raise InputError(
                 f"The features of {self.name} include the clinical column {some(shared)}, which "
                 "would be clustered too. Keep clinical columns in a table of their own."
@@ -184,18 +186,20 @@ class Join:
         counts = pd.Series([reason for _, reason in self.excluded]).value_counts()
         return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
 
+    def check_any_left(self) -> None:
+        if self.rows.empty:
+            raise InputError(f"No sample is left ({self.tally()}).")
+
     def finish(self, columns: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """Leave out samples that lack a profile or one of `columns`; return the three tables."""
-        empty = np.isnan(self.profiles.values).all(axis=1)
+        empty = np.asarray(np.isnan(self.profiles.values).all(axis=1))
         self.leave_out(empty[[self.kept[name] for name in self.rows.index]], "empty profile")
         positions = {name: self.column(name) for name in columns}
         clinical = typed(self.table, self.rows, list(positions.values()))
         for name, at in positions.items():
-            self.leave_out(
-                clinical.iloc[:, at].loc[self.rows.index].isna().to_numpy(), f"no {name}"
-            )
-        if self.rows.empty:
-            raise InputError(f"No sample is left ({self.tally()}).")
+            lacking = clinical.index[clinical.iloc[:, at].isna()]
+            self.leave_out(self.rows.index.isin(lacking), f"no {name}")
+        self.check_any_left()
         X = self.profiles.frame([self.kept[name] for name in self.rows.index], self.name)
         clinical = clinical.loc[self.rows.index].set_axis(X.index)
         spelled = {at: name for name, at in positions.items()}

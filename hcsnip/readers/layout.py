@@ -1,18 +1,20 @@
-"""Where a table's header is, and which of its columns hold names rather than measurements."""
+"""Where a table's header is, what its column names mean, and which columns hold labels."""
 
+import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hcsnip.readers.cells import is_number_like, is_wordy
+from hcsnip.support.errors import InputError, some
 
 Row = list[str]
 HEAD_ROWS = 200
 
-# Columns that describe a feature with numbers, or that may be empty in the first rows.
+# Columns that describe a row with numbers, or that may be empty in the first rows.
 _ANNOTATION = re.compile(
     r"(entrez|ncbi|gene|locus|probe|probeset|feature)(gene)?ids?|entrez(gene)?|hugosymbol"
     r"|(gene)?(symbol|name|length)|description|chr|chrom|chromosome|start|end|stop|strand"
-    r"|position|genomiccoordinate|cytoband|gweight|unnamed\d+|index|"
+    r"|position|genomiccoordinate|cytoband|gweight|id|(sample|patient|subject|case)(id|name)?"
 )
 _IDENTIFIER = re.compile(
     r"(^|[^a-z])(ids?|no|nr|number|code|name|key|index)$|sample|patient|subject|case|barcode"
@@ -25,12 +27,32 @@ def simplified(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name)).casefold()
 
 
+def find_column(columns: Iterable[object], name: str, where: str) -> int:
+    titles, key = [str(title) for title in columns], simplified(name)
+    found = [i for i, title in enumerate(titles) if title == str(name)]
+    found = found or [i for i, title in enumerate(titles) if key and simplified(title) == key]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{where} has {len(found)} columns named {name!r}; rename all but one.")
+    by_key = {simplified(title): title for title in titles}
+    near = difflib.get_close_matches(key, by_key, n=5)
+    near += [other for other in by_key if key and key in other and other not in near]
+    hint = f"Near matches: {some(map(by_key.get, near), 8)}" if near else ""
+    raise InputError(f"{where} has no column {name!r}. {hint or f'It has {some(titles, 25)}'}.")
+
+
 def names_an_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(name.casefold())) or name.endswith(("ID", "Id"))
 
 
+def is_untitled(name: str) -> bool:
+    """Whether the name is blank, or one that pandas gives to a column that had none."""
+    return bool(re.fullmatch(r"unnamed\d+|index|level\d|", simplified(name)))
+
+
 def is_annotation(name: str) -> bool:
-    return bool(_ANNOTATION.fullmatch(simplified(name)))
+    return is_untitled(name) or bool(_ANNOTATION.fullmatch(simplified(name)))
 
 
 def is_comment(row: Row) -> bool:
@@ -81,9 +103,8 @@ def label_columns(header: Row, rows: Sequence[Row], *, has_index: bool = False) 
     columns = list(zip(*rows, strict=True))
     labels: list[int] = []
     for i, (name, cells) in enumerate(zip(header, columns, strict=True)):
-        leading = i == len(labels)
         numbered = i == 0 and not has_index and all(re.fullmatch(r"\d*", c) for c in cells)
-        named = leading and (is_annotation(name) or (i == 0 and simplified(name) == "id"))
+        named = is_annotation(name) and (i == len(labels) or names_an_identifier(name))
         if numbered or named or is_wordy(cells) or (not name and any(cells)):
             labels.append(i)
     return labels

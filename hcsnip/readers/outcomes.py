@@ -1,6 +1,7 @@
 """Event status and follow-up time from the ways that clinical tables write them."""
 
 import re
+import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -29,7 +30,8 @@ def _canonical(text: str) -> str:
     if is_missing_number(text):
         return ""
     number = to_number(text.replace(",", "."), ".")
-    return " ".join(text.casefold().split()) if number is None else f"{number:g}"
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return " ".join(words) if number is None else f"{number:g}"
 
 
 def _meaning(status: str, trust_flags: bool) -> int | None:

@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 
 from hcsnip.readers import formats
-from hcsnip.readers.cells import as_texts
+from hcsnip.readers.cells import as_texts, is_wordy
 from hcsnip.readers.delimited import TextTable
 from hcsnip.readers.files import check_file
 from hcsnip.readers.formats import Part
-from hcsnip.readers.layout import simplified
-from hcsnip.readers.matrix import Matrix, matrix_from_frame
+from hcsnip.readers.layout import find_column, simplified
+from hcsnip.readers.matrix import Matrix, has_names, matrix_from_frame
 from hcsnip.readers.r_files import read_r
 from hcsnip.readers.text_matrix import matrix_from_text
-from hcsnip.support.checks import check_choice, names_of
+from hcsnip.support.checks import check_choice
 from hcsnip.support.errors import InputError, some
 
 _KINDS = {
@@ -48,6 +48,7 @@ class Source:
         self.mark = None if decimal is None else _MARKS[check_choice(decimal, "decimal", _MARKS)]
         self.name, self.kind = role, "memory"
         self._loaded: dict[str, Part] = {}
+        self._table_part: Part | None = None
         if isinstance(source, str | os.PathLike):
             self.path = Path(os.path.expanduser(source))
             check_file(self.path)
@@ -74,6 +75,13 @@ class Source:
         with self.path.open("rb") as stream:
             return self.suffix != ".xls" or b"\0" in stream.read(512)
 
+    def may_carry_table(self) -> bool:
+        if self.kind == "text":
+            return TextTable(self.path, self.encoding).is_geo
+        if self.kind == "memory":
+            return self._loaded[""].annotation is not None
+        return self.kind != "parquet"
+
     def _parts(self, chosen: str | None, wanted: Sequence[str]) -> dict[str, Part]:
         if self.kind == "sheet":
             return formats.read_excel(self.path, chosen, wanted)
@@ -94,7 +102,7 @@ class Source:
         return options.get(self.kind)
 
     def _choose(
-        self, chosen: str | None, wanted: Sequence[str], fits: Callable[[Part], bool], option: str
+        self, chosen: str | None, wanted: Sequence[str], fits: Callable[[Part], int], option: str
     ) -> tuple[Part, list[str]]:
         parts = self._parts(chosen, wanted)
         if not parts:
@@ -103,7 +111,8 @@ class Source:
             if chosen in parts:
                 return parts[chosen], []
             raise InputError(f"{self.name} has no {self.kind} {chosen!r}, only {some(parts, 20)}.")
-        fitting = [name for name, part in parts.items() if fits(part)] or list(parts)
+        scores = {name: fits(part) for name, part in parts.items()}
+        fitting = [name for name, score in scores.items() if score == max(scores.values())]
         if len(fitting) > 1:
             raise InputError(
                 f"{self.name} holds {some(fitting, 20)}. Choose one with --{option}{self.kind}."
@@ -113,7 +122,9 @@ class Source:
     def matrix(self, chosen: str | None, option: str = "") -> Matrix:
         if self.kind == "text":
             return matrix_from_text(TextTable(self.path, self.encoding), self.mark)
-        part, notes = self._choose(chosen, (), lambda part: part.is_matrix, option)
+        part, notes = self._table_part, list[str]()
+        if part is None or part.annotation is None or chosen is not None:
+            part, notes = self._choose(chosen, (), _matrix_likeness, option)
         matrix = matrix_from_frame(part.frame, self.name, self.mark)
         matrix.samples_in_rows = part.samples_in_rows
         matrix.notes += notes
@@ -125,6 +136,8 @@ class Source:
             if text.is_geo:
                 cells = formats.geo_annotation(text.preamble, self.name)
             else:
+                for name in wanted:  # before reading on, in case this is the matrix
+                    find_column(text.header, name, self.name)
                 cells = pd.DataFrame(text.rows(), columns=text.header, dtype=object)
             return RawTable(self.name, cells, text.notes(), self.mark, text.separator == ";")
 
@@ -136,12 +149,19 @@ class Source:
             return has_columns and (part.annotation is not None or not part.is_matrix)
 
         part, notes = self._choose(chosen, wanted, fits, "")
+        self._table_part = part
         return RawTable(self.name, _with_row_names(frame_of(part)), notes, self.mark)
+
+
+def _matrix_likeness(part: Part) -> int:
+    """A true matrix beats a table with numbers, which beats a page of notes."""
+    corner = as_texts(part.frame.iloc[:20, -20:].to_numpy(object).ravel())
+    return 2 if part.is_matrix else any(corner) and not is_wordy(corner)
 
 
 def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
     cells = frame.set_axis(as_texts(frame.columns), axis=1).reset_index(drop=True)
-    if names_of(frame.index) is not None or frame.index.name is not None:
+    if has_names(frame.index):
         for level, title in enumerate(as_texts(frame.index.names)):
             names = as_texts(frame.index.get_level_values(level))
             cells.insert(level, "" if title in cells else title, names, allow_duplicates=True)

@@ -1,6 +1,5 @@
 """Clinical tables: finding a column by name, and giving each column its type."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.readers import cells
-from hcsnip.readers.layout import names_an_identifier, simplified
+from hcsnip.readers.layout import find_column
 from hcsnip.readers.sources import RawTable, Source
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats
 
 
@@ -44,21 +43,6 @@ def pick_column(table: pd.DataFrame, name: str, where: str = "The table") -> pd.
     return table.iloc[:, find_column(table.columns, name, where)]
 
 
-def find_column(columns: pd.Index, name: str, where: str) -> int:
-    titles, key = [str(title) for title in columns], simplified(name)
-    found = [i for i, title in enumerate(titles) if title == str(name)]
-    found = found or [i for i, title in enumerate(titles) if key and simplified(title) == key]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(f"{where} has {len(found)} columns named {name!r}; rename all but one.")
-    by_key = {simplified(title): title for title in titles}
-    near = difflib.get_close_matches(key, by_key, n=5)
-    near += [other for other in by_key if key and key in other and other not in near]
-    hint = f"Near matches: {some(map(by_key.get, near), 8)}" if near else ""
-    raise InputError(f"{where} has no column {name!r}. {hint or f'It has {some(titles, 25)}'}.")
-
-
 def as_names(names: Any) -> list[str]:
     if isinstance(names, str) or not np.iterable(names):
         return [] if names is None else [str(names)]
@@ -67,13 +51,9 @@ def as_names(names: Any) -> list[str]:
 
 def table_mark(raw: RawTable) -> str | None:
     """The decimal mark that the table's columns of numbers prove, if any."""
-    distinct = [_distinct(column) for _, column in raw.cells.items() if column.dtype.kind == "O"]
-    numeric = [column for column in distinct if not cells.is_wordy(cells.as_texts(column))]
+    texts = [{c.strip() for c in column if isinstance(c, str)} for _, column in raw.cells.items()]
+    numeric = [column for column in texts if not cells.is_wordy(column)]
     return cells.decimal_mark(cell for column in numeric for cell in column)
-
-
-def _distinct(column: pd.Series) -> list[Any]:
-    return list({repr(cell): cell for cell in column}.values())
 
 
 def to_numbers(raw: RawTable, column: pd.Series, mark: str | None) -> Floats:
@@ -84,8 +64,8 @@ def to_numbers(raw: RawTable, column: pd.Series, mark: str | None) -> Floats:
     mark = cells.decimal_mark(column) or mark
     mark = mark or cells.unproven_mark(column, where, raw.stated_mark, raw.semicolons)
     values = [cells.to_number(cell, mark) for cell in column]
-    if None in values:
-        at = values.index(None)
+    if flawed := [i for i, value in enumerate(values) if value is None or np.isinf(value)]:
+        at = flawed[0]
         raise cells.not_a_number(column.iloc[at], f"{where}, for {column.index[at]!r},")
     return np.array(values, float)
 
@@ -104,11 +84,9 @@ def _typed(raw: RawTable, column: pd.Series, mark: str | None, needed: bool) -> 
     distinct = set(texts)
     numbers = set(filter(cells.is_number_like, distinct))
     words = {text for text in distinct - numbers if not cells.is_missing_number(text)}
-    is_code = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in numbers) or (
-        not needed and len(distinct) == len(texts) and _is_key(column, texts)
-    )
+    is_code = any(re.fullmatch(r"0\d+|\d{16,}", text) for text in numbers)
     # A stray word among many numbers must not turn a measurement into dozens of categories.
-    is_measurement = needed and len(numbers) > max(8, 4 * len(words))
+    is_measurement = needed and len(numbers) > max(4, 2 * len(words))
     if is_measurement or (numbers and not words and not is_code):
         try:
             values = to_numbers(raw, column, mark)
@@ -122,8 +100,3 @@ def _typed(raw: RawTable, column: pd.Series, mark: str | None, needed: bool) -> 
     if missing == distinct:
         return np.full(len(texts), np.nan)
     return np.array([np.nan if text in missing else text for text in texts], object)
-
-
-def _is_key(column: pd.Series, texts: list[str]) -> bool:
-    """Identifiers such as 1.1 and 1.10 would collide as numbers."""
-    return names_an_identifier(str(column.name)) and any("." in text for text in texts)

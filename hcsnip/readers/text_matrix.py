@@ -11,14 +11,22 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 
-from hcsnip.readers.cells import decimal_mark, not_a_number, to_number, unproven_mark
+from hcsnip.readers.cells import (
+    decimal_mark,
+    is_number_like,
+    not_a_number,
+    to_number,
+    unproven_mark,
+)
 from hcsnip.readers.delimited import TextTable
-from hcsnip.readers.layout import Row, label_columns
-from hcsnip.readers.matrix import Label, Matrix, subheadings
+from hcsnip.readers.layout import Row
+from hcsnip.readers.matrix import Label, Matrix, split_head
 from hcsnip.support.errors import InputError
+from hcsnip.support.parallel import parallel_map, worker_count
 from hcsnip.support.types import Floats
 
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS = 100_000
+_MOST_THREADS = 3  # more would only wait for the one that splits the lines
 _USUAL_MISSING = ["", "NA", "NaN", "nan", "null", "NULL", "N/A", "#N/A"]
 
 # A line's number, its label cells, and its other cells with a line end between them.
@@ -27,30 +35,31 @@ Record = tuple[int, Row, str]
 
 def matrix_from_text(table: TextTable, decimal: str | None) -> Matrix:
     gct = table.gct_sizes
-    skipped = gct[3] if gct else subheadings(table.head)
+    if gct:
+        skipped, positions = gct[3], list(range(gct[2] + 1)[: table.width])
+    else:
+        skipped, positions = split_head(table.header, table.head)
     head = table.head[skipped:]
-    if not head:
-        raise InputError(f"{table.name} has no rows of data below its header.")
-    positions = list(range(gct[2] + 1)[: table.width]) if gct else label_columns(table.header, head)
     measured = sorted(set(range(table.width)) - set(positions))
     header = [table.header[i] for i in measured]
     numbers = _Numbers(table, header, [row[i] for row in head for i in measured], decimal)
 
+    n_jobs = min(worker_count(-1), _MOST_THREADS) if table.path.stat().st_size > 2**22 else 1
     names: list[Row] = []
     values = bytearray()  # grows in place, unlike a list of arrays joined at the end
     with table.body() as lines:
         records = islice(_records(table, lines, positions), skipped, None)
-        while header and (block := list(islice(records, _BLOCK_CELLS // len(header) + 1))):
-            names += [labels for _, labels, _ in block]
-            values += numbers.parse(block).data
+        size = _BLOCK_CELLS // (len(header) + 1) + 1
+        blocks = iter(lambda: list(islice(records, size if header else 0)), [])
+        for labels, parsed in parallel_map(numbers.parse, map(numbers.with_mark, blocks), n_jobs):
+            names += labels
+            values += parsed.data
     if gct and [len(names), len(header)] != gct[:2]:
         raise InputError(
             f"{table.name} declares {gct[0]:,} rows and {gct[1]:,} samples on line 2, but holds "
             f"{len(names):,} and {len(header):,}. Is it cut short? If not, correct line 2."
         )
-    notes = table.notes()
-    notes += [f"{skipped} row(s) of text below the header set aside"] * bool(skipped)
-    notes += ["numbers have decimal commas"] * (numbers.mark == ",")
+    notes = table.notes() + ["numbers have decimal commas"] * (numbers.mark == ",")
     return Matrix(
         table.name,
         np.frombuffer(values).reshape(len(names), len(header)),
@@ -58,6 +67,7 @@ def matrix_from_text(table: TextTable, decimal: str | None) -> Matrix:
         [Label(table.header[p], p, [row[i] for row in names]) for i, p in enumerate(positions)],
         False if gct or table.is_geo else None,
         notes,
+        skipped,
     )
 
 
@@ -67,7 +77,7 @@ def _records(table: TextTable, lines: Iterator[str], positions: list[int]) -> It
     for line in lines:
         number += 1
         cells, rest = _split_start(table, line.rstrip("\n"), leading)
-        regular = rest and len(cells) + rest.count(separator) + 1 == table.width
+        regular = len(cells) >= leading and len(cells) + rest.count(separator) + 1 == table.width
         if regular and cells[0] and not cells[0].startswith(("#", "!")):
             tail = [rest.replace(separator, "\n")]
         else:
@@ -95,19 +105,26 @@ class _Numbers:
 
     def __init__(self, table: TextTable, header: Row, head: Row, stated: str | None) -> None:
         self.table, self.header, self.stated = table, header, stated
-        self.mark = decimal_mark(head)
-        self._current_mark(head)
+        self.mark: str | None = None
+        self._settle(head)
 
-    def _current_mark(self, cells: Row) -> str:
-        self.mark = self.mark or decimal_mark(cells)
-        semicolons = self.table.separator == ";"
-        return self.mark or unproven_mark(cells, self.table.name, self.stated, semicolons)
+    def _settle(self, cells: Row) -> None:
+        if any(("." in cell or "," in cell) and is_number_like(cell.strip()) for cell in cells):
+            semicolons = self.table.separator == ";"
+            self.mark = decimal_mark(cells)
+            self.mark = self.mark or unproven_mark(cells, self.table.name, self.stated, semicolons)
 
-    def parse(self, block: list[Record]) -> Floats:
+    def with_mark(self, block: list[Record]) -> tuple[list[Record], str]:
+        """The first cells with any mark settle it, so blocks must come here in order."""
+        if self.mark is None and any("." in text or "," in text for _, _, text in block):
+            self._settle([cell for _, _, text in block for cell in text.split("\n")])
+        return block, self.mark or "."
+
+    def parse(self, task: tuple[list[Record], str]) -> tuple[list[Row], Floats]:
+        block, mark = task
+        names = [labels for _, labels, _ in block]
         text = "\n".join([cells for _, _, cells in block])
-        unsettled = self.mark is None and ("." in text or "," in text)
-        mark = self._current_mark(text.split("\n")) if unsettled else self.mark or "."
-        if "\0" not in text and not (unsettled and mark == ","):
+        if "\0" not in text:
             column = pd.read_csv(
                 io.BytesIO(f"cell\n{text}\n".encode()),
                 sep="\0",
@@ -121,8 +138,8 @@ class _Numbers:
                 float_precision="round_trip" if f"{mark}0000000" in text else None,
             )["cell"]
             if column.dtype.kind in "fiu":
-                return column.to_numpy(float)
-        return self._parse_each(block, text.split("\n"), mark)
+                return names, column.to_numpy(float)
+        return names, self._parse_each(block, text.split("\n"), mark)
 
     def _parse_each(self, block: list[Record], cells: Row, mark: str) -> Floats:
         value_of = {cell: to_number(cell, mark) for cell in set(cells)}

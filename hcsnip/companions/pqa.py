@@ -4,6 +4,7 @@ The method is that of Camacho-Hernández et al. (2021), doi:10.3390/app11135999.
 """
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -79,6 +80,7 @@ def pqa(
     which it was built. A string is one label a character. The classes must be known apart from
     the tree: clusters cut from it are runs by construction.
     """
+    tree = None if tree is None else check_linkage(tree, "tree")
     x, classes = _numbered_classes(labels, tree)
     draws = check_count(n_permutations, "n_permutations", _FEWEST_PERMUTATIONS, MAX_PERMUTATIONS)
     n, k = len(x), len(classes)
@@ -95,9 +97,8 @@ def pqa(
     seed, batch = check_seed(random_state), 1 + _LABELS_PER_BATCH // n
     shuffle = partial(null_distribution, n_samples=n, batch=batch, n_jobs=n_jobs)
     # Numbering by first appearance creates order, so the test must renumber each shuffle too.
-    plain, renumbered = shuffle(
-        partial(shuffled_correlations, x, k), permutations=draws, seed=seed
-    ).T
+    correlations = partial(shuffled_correlations, x, k) if tree is None else _on_tree(x, k, tree)
+    plain, renumbered = shuffle(correlations, permutations=draws, seed=seed).T
     mean, sd = float(plain.mean()), float(plain.std(ddof=1))
     if sd < _ROUNDING:
         warnings.warn(f"z is undefined: all {draws:,} shuffles score the same.", stacklevel=2)
@@ -125,10 +126,10 @@ def pqa(
     )
 
 
-def _numbered_classes(labels: Any, tree: Any) -> tuple[Ints, pd.Index]:
+def _numbered_classes(labels: Any, tree: Floats | None) -> tuple[Ints, pd.Index]:
     """The labels in leaf order as 0, 1, … by first appearance, and the classes in that order."""
     labels = list(labels) if isinstance(labels, str) else labels
-    order = None if tree is None else leaf_order(check_linkage(tree, "tree"))
+    order = None if tree is None else leaf_order(tree)
     n = np.size(labels) if order is None else len(order)
     if np.ndim(labels) != 1:
         raise InputError(f"labels needs one class per sample; got shape {np.shape(labels)}.")
@@ -142,6 +143,27 @@ def _numbered_classes(labels: Any, tree: Any) -> tuple[Ints, pd.Index]:
         )
     codes = codes if order is None else codes[order]
     return by_first_appearance(codes), levels[pd.unique(codes)]
+
+
+def _on_tree(x: Ints, n_classes: int, tree: Floats) -> Callable[[Ints], Floats]:
+    """As `shuffled_correlations`, but the renumbered shuffles keep each merged pair in order.
+
+    Trees draw the earlier sample of such a pair first. If the samples are sorted by class, that
+    alone lowers rho by about 0.06, and free shuffles would hide real order of that size.
+    """
+    position = np.argsort(leaf_order(tree))
+    pairs = np.sort(tree[tree[:, 3] == 2, :2].astype(int), axis=1)
+    earlier, later = position[pairs].T
+    by_sample = x[position]
+
+    def correlations(permutations: Ints) -> Floats:
+        a, b, samples = permutations[:, earlier], permutations[:, later], permutations.copy()
+        samples[:, earlier], samples[:, later] = np.minimum(a, b), np.maximum(a, b)
+        result = shuffled_correlations(x, n_classes, permutations)
+        result[:, 1] = shuffled_correlations(by_sample, n_classes, samples)[:, 1]
+        return result
+
+    return correlations
 
 
 def _share_at(rho: float, shares: Floats, curve: Floats) -> float:

@@ -58,11 +58,10 @@ def marker_errors(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         (flagged, "X", style.ACCENT, "No better"),
     ):
         ax.plot(error[chosen], rows[chosen], marker, color=color, label=label)
-    place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": style.SMALL}
-    for x, column in ((1.22, "sensitivity"), (1.46, "specificity")):
-        ax.text(x, -0.9, column.capitalize(), ha="right", va="center", weight="bold", **place)
+    for points, column in ((60, "sensitivity"), (122, "specificity")):
+        style.add_margin_text(ax, column.capitalize(), -0.9, points, ha="right", weight="bold")
         for row, value in enumerate(table[column]):
-            ax.text(x, row, f"{value:.1%}", ha="right", va="center", **place)
+            style.add_margin_text(ax, f"{value:.1%}", row, points, ha="right")
     ax.set_yticks(rows, [style.as_text(name, 32) for name in table.index])
     widest = max(error.max(), table["trivial_error"].max())
     ax.set(xlim=(-0.01, 1.08 * widest), ylim=(len(table) - 0.4, -0.6), xlabel="Error")

@@ -71,6 +71,12 @@ def add_note(ax: Axes, text: str) -> None:
     ax.set_title(text, loc="right", fontsize=SMALL, color=GREY)
 
 
+def add_margin_text(ax: Axes, text: str, y: float, points: float, **font: Any) -> None:
+    """Write at height `y`, `points` to the right of the axes, however the layout resizes them."""
+    place: dict[str, Any] = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+    ax.annotate(text, (1, y), xytext=(points, 0), va="center", size=SMALL, **place, **font)
+
+
 def padded_range(values: Floats, share: float = 0.04) -> tuple[float, float]:
     """Axis limits around finite values, which may be none or all equal."""
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)

@@ -117,8 +117,7 @@ def hazard_ratios(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         for edge, beyond, arrow in ((left, estimate < left, "<"), (right, estimate > right, ">")):
             if beyond.any():
                 ax.plot(edge, row, arrow, color=color, clip_on=False)
-        place = ax.get_yaxis_transform()
-        ax.text(1.04, row, _in_words(estimate), transform=place, va="center", size=style.SMALL)
+        style.add_margin_text(ax, _in_words(estimate), row, 12)
     ax.set_yticks(range(len(table)), style.group_names(table.index, most=60))
     ax.set(ylim=(len(table) - 0.4, -0.6), xlabel="Hazard ratio")
     ax.spines["left"].set_visible(False)

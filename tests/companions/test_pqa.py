@@ -61,11 +61,12 @@ def test_the_pvalue_holds_its_level_with_many_small_classes_where_z_does_not():
     assert np.mean([result.z > 3 for result in results]) > 0.8
 
 
-def test_the_pvalue_holds_its_level_on_trees_of_samples_sorted_by_class():
-    rng, classes = np.random.default_rng(0), np.arange(60) // 20
-    trees = (linkage(rng.normal(size=(60, 4)), "ward") for _ in range(150))
+def test_the_pvalue_is_uniform_on_trees_of_samples_sorted_by_class():
+    rng, classes = np.random.default_rng(0), np.arange(300) // 100
+    trees = (linkage(rng.normal(size=(300, 4)), "ward") for _ in range(150))
     pvalues = [quick_pqa(classes, tree, seed).pvalue for seed, tree in enumerate(trees)]
     assert np.mean(np.array(pvalues) <= 0.05) < 0.09
+    assert np.mean(pvalues) == pytest.approx(0.5, abs=0.07)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.5])
@@ -84,8 +85,8 @@ def test_a_tree_orders_the_classes_and_neither_names_nor_cores_matter():
     tree = linkage(rng.normal(size=(3000, 2)) + classes[:, None], "single")
     from_tree = pqa(classes, tree, random_state=1, n_jobs=2)
     from_order = pqa(np.array(list("zay"))[classes[leaves_list(tree)]], random_state=1, n_jobs=1)
-    np.testing.assert_array_equal(from_tree.null, from_order.null)
-    assert repr(from_tree) == repr(from_order)
+    for field in ("rho", "score", "z", "noise"):
+        assert getattr(from_tree, field) == getattr(from_order, field)
 
 
 def test_the_figure_marks_the_result():

@@ -61,7 +61,9 @@ def test_degenerate_input_draws_on_new_or_given_axes_and_changes_no_setting(draw
     import matplotlib.pyplot as plt
 
     settings, open_figures = matplotlib.rcParams.copy(), plt.get_fignums()
-    assert saved(draw(), "pdf").startswith(b"%PDF")
+    own = draw()
+    assert saved(own, "pdf").startswith(b"%PDF")
+    assert all(own.bbox_inches.padded(0.02).contains(*at) for at in own.get_tightbbox().corners())
     figure = Figure()
     ax = figure.add_subplot()
     assert draw(ax=ax) is figure

@@ -64,7 +64,7 @@ def shared_features(values: Floats) -> Floats:
 
 
 class AnyDifferences:
-    """Absolute or squared differences, pair by pair; those with gaps are scaled up to all features."""
+    """Absolute or squared differences, pair by pair. A pair with gaps is scaled up."""
 
     def __init__(self, values: Floats, squared: bool) -> None:
         self._values, self._squared = values, squared

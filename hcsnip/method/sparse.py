@@ -127,6 +127,12 @@ def _reclustered(values: Floats, weights: Floats, means: Floats, rng: np.random.
     return kmeans(as_points(rows), k, _FRESH_STARTS, rng)
 
 
+def nearest_centre(values: Floats, centres: Floats, weights: Floats) -> Ints:
+    """For each sample, the centre that is nearest in the weighted features."""
+    origin = centres.mean(axis=0)
+    return nearest_mean(*(weighted_columns(rows - origin, weights) for rows in (values, centres)))
+
+
 def pair_differences(values: Floats, squared: bool) -> SquaredDifferences | AnyDifferences:
     if squared and not np.isnan(values).any():
         return SquaredDifferences(values)

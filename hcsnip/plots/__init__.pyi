@@ -1,3 +1,4 @@
+from . import style as style
 from .companions import class_order as class_order
 from .companions import marker_errors as marker_errors
 from .distributions import permutation_null as permutation_null
@@ -5,7 +6,12 @@ from .distributions import rank_density as rank_density
 from .distributions import risk_ratio_density as risk_ratio_density
 from .per_cluster import entropy_violins as entropy_violins
 from .per_cluster import stability as stability
+from .power import cluster_counts as cluster_counts
+from .power import error_curve as error_curve
+from .power import power_curve as power_curve
 from .scores import candidate_scores as candidate_scores
+from .sparse import feature_weights as feature_weights
+from .sparse import sparse_path as sparse_path
 from .style import cluster_color as cluster_color
 from .survival import hazard_ratios as hazard_ratios
 from .survival import kaplan_meier as kaplan_meier

@@ -1,0 +1,97 @@
+"""What sparse k-means and sparse trees share: their input checks, and the fits along s."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip import plots
+from hcsnip.method.sparse import Gap, SparseFit
+from hcsnip.support.checks import Profiles, as_floats, check_choice, check_count, named
+from hcsnip.support.errors import InputError, some
+from hcsnip.support.limits import MAX_PERMUTATIONS
+from hcsnip.support.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RULES = ("one-sd", "max")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SparsePath:
+    """One row for each s. `table` has `gap` and `sd`, and the two choices are set, if s was tuned."""
+
+    table: pd.DataFrame
+    weights: Floats
+    labels: Ints | None  # clusters from 1; None for trees
+    s_max: float | None
+    s_one_sd: float | None
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.4g}".format)
+
+    def plot(self) -> "Figure":
+        """The gap, if s was tuned, and the number of features kept, against s."""
+        return plots.sparse_path(self.table, s_max=self.s_max, s_one_sd=self.s_one_sd)
+
+
+def as_path(fits: Sequence[SparseFit], gap: Gap | None = None) -> SparsePath:
+    bounds = [fit.s for fit in fits]
+    columns = {
+        "n_features": [np.count_nonzero(fit.weights) for fit in fits],
+        "objective": [fit.objective for fit in fits],
+        "n_rounds": [fit.n_rounds for fit in fits],
+        "converged": [fit.converged for fit in fits],
+        **({} if gap is None else gap._asdict()),
+    }
+    return SparsePath(
+        pd.DataFrame(columns, pd.Index(bounds, name="s")),
+        np.array([fit.weights for fit in fits]),
+        np.array([fit.labels + 1 for fit in fits]) if len(fits[0].labels) else None,
+        None if gap is None else bounds[gap.choice("max")],
+        None if gap is None else bounds[gap.choice("one-sd")],
+    )
+
+
+def check_bounds(s: Any) -> Floats:
+    """One value of s or a list of them, as a vector."""
+    bounds = np.atleast_1d(as_floats(s, "s"))
+    if bounds.ndim != 1 or bounds.size == 0:
+        raise InputError(f"s must be a number or a list of numbers; got shape {bounds.shape}.")
+    if not (bounds > 1).all():
+        raise InputError(
+            f"s must exceed 1, where a single feature takes all the weight; got "
+            f"{some(bounds[~(bounds > 1)])}."
+        )
+    return bounds
+
+
+def check_tuning(rule: str, n_permutations: int) -> int:
+    check_choice(rule, "rule", RULES)
+    return check_count(n_permutations, "n_permutations", 2, MAX_PERMUTATIONS)
+
+
+def refuse_constant(profiles: Profiles) -> None:
+    values = profiles.values
+    if not (np.fmax.reduce(values) > np.fmin.reduce(values)).any():
+        raise InputError(f"No feature varies among the {len(values):,} samples of X.")
+
+
+def warn_of_ties(fit: SparseFit, features: pd.Index | None) -> None:
+    if fit.weights.sum() > fit.s * (1 + 1e-9):
+        tied = np.flatnonzero(fit.weights)
+        warnings.warn(
+            f"{len(tied):,} features tie for the top ({named(tied, features)}), so they share the "
+            f"weight equally and its sum exceeds s = {fit.s:g}. Are they duplicates?",
+            stacklevel=3,
+        )
+
+
+def ranked_weights(weights: Floats, features: Any) -> pd.Series:
+    """The non-zero weights from the largest down, by feature name or else position."""
+    every = pd.Series(weights, features, name="weight").rename_axis("feature")
+    return every[weights > 0].sort_values(ascending=False, kind="stable")

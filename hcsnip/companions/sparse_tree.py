@@ -1,0 +1,142 @@
+"""`sparse_linkage`: a tree of the samples on a weighted few of the features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.companions.sparse_path import (
+    SparsePath,
+    as_path,
+    check_bounds,
+    check_tuning,
+    ranked_weights,
+    refuse_constant,
+    warn_of_ties,
+)
+from hcsnip.kernels.pair_differences import shared_features
+from hcsnip.kernels.tree import build_tree, cut_into
+from hcsnip.method.sparse import SparseFit, gap_statistic, pair_differences, tree_bounds, tree_path
+from hcsnip.support.checks import (
+    Profiles,
+    check_choice,
+    check_count,
+    check_profiles,
+    check_seed,
+    named,
+    names_of,
+)
+from hcsnip.support.errors import InputError
+from hcsnip.support.limits import check_sample_count
+from hcsnip.support.types import Floats, Ints, Seed
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SparseTree:
+    """`hc` is a SciPy linkage matrix and `dis` the square dissimilarities: pass both to `HCsnipper`.
+
+    `dis` is a DataFrame if the samples had names.
+    """
+
+    hc: Floats
+    dis: Any
+    weights: Floats
+    s: float
+    objective: float
+    n_rounds: int
+    converged: bool
+    path: SparsePath
+    features: pd.Index | None
+
+    def cut(self, n_clusters: int) -> Ints:
+        """Clusters 1…k from a cut at one height."""
+        return cut_into(self.hc, check_count(n_clusters, "n_clusters", 1, len(self.hc) + 1)) + 1
+
+    def selected(self) -> pd.Series:
+        """The non-zero weights from the largest down."""
+        return ranked_weights(self.weights, self.features)
+
+    def __repr__(self) -> str:
+        return (
+            f"Sparse tree of {len(self.hc) + 1:,} samples on {np.count_nonzero(self.weights):,} "
+            f"of {len(self.weights):,} features (s = {self.s:.3g})"
+        )
+
+
+def sparse_linkage(
+    X: Any,
+    s: Any = None,
+    method: str = "average",
+    dissimilarity: str = "squared",
+    *,
+    rule: str = "one-sd",
+    n_permutations: int = 10,
+    max_iter: int = 15,
+    random_state: Seed = None,
+    n_jobs: int | None = -1,
+) -> SparseTree:
+    """Sparse hierarchical clustering (Witten and Tibshirani 2010) of samples × features.
+
+    Parameters
+    ----------
+    X : features are not rescaled. Values may be missing.
+    s : the bound on the sum of the weights, above 1; √p/2 by default. A list is tuned by the gap
+        statistic, and "gap" tunes over ten values from 1.1 to 0.7√p.
+    method : "average", "complete", "single" or "ward". Ward's linkage needs distances, so with
+        squared differences it takes the root of the dissimilarity, and `dis` holds that root.
+    dissimilarity : whether each feature's differences are "squared" or "absolute".
+    rule, n_permutations : for tuning, as in `SparseKMeans`.
+    """
+    check_choice(method, "method", ("average", "complete", "single", "ward"))
+    squared = check_choice(dissimilarity, "dissimilarity", ("squared", "absolute")) == "squared"
+    n_copies, most_rounds = check_tuning(rule, n_permutations), check_count(max_iter, "max_iter")
+    profiles = _checked(X)
+    values, p = np.require(profiles.values, requirements="CW"), profiles.values.shape[1]
+    if isinstance(s, str):
+        check_choice(s, "s, if not a number,", ("gap",))
+        s = tree_bounds(p)
+    bounds = np.unique(check_bounds(max(np.sqrt(p) / 2, 1.1) if s is None else s))
+
+    def path(shuffled: Floats, _: np.random.Generator) -> list[SparseFit]:
+        return tree_path(pair_differences(shuffled, squared), p, bounds, most_rounds)
+
+    differences = pair_differences(values, squared)
+    fits, gap = tree_path(differences, p, bounds, most_rounds), None
+    if len(fits) > 1:
+        rng = np.random.default_rng(check_seed(random_state))
+        gap = gap_statistic(values, fits, path, n_copies, rng, n_jobs)
+    fit = fits[0 if gap is None else gap.choice(rule)]
+    warn_of_ties(fit, profiles.features)
+
+    dis = differences.dissimilarity(fit.weights)
+    dis /= np.linalg.norm(dis)
+    if method == "ward" and squared:
+        np.sqrt(dis, out=dis)
+    samples = names_of(profiles.samples)
+    return SparseTree(
+        hc=build_tree(dis, "ward.D2" if method == "ward" else method),
+        dis=dis if samples is None else pd.DataFrame(dis, samples, samples, copy=False),
+        weights=fit.weights,
+        s=fit.s,
+        objective=fit.objective,
+        n_rounds=fit.n_rounds,
+        converged=fit.converged,
+        path=as_path(fits, gap),
+        features=profiles.features,
+    )
+
+
+def _checked(X: Any) -> Profiles:
+    profiles = check_profiles(X)
+    check_sample_count(len(profiles.values))
+    refuse_constant(profiles)
+    if np.isnan(profiles.values).any():
+        apart = np.triu(shared_features(profiles.values) == 0, 1)
+        if apart.any():
+            pair = list(np.unravel_index(apart.argmax(), apart.shape))
+            raise InputError(
+                f"Samples {named(pair, profiles.samples)} have no measured feature in common, so "
+                "they cannot be compared. Leave one out, or fill the gaps."
+            )
+    return profiles

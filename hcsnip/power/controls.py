@@ -1,0 +1,40 @@
+"""Putting measured levels on the scale in which effects are stated."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.support.checks import check_profiles, match_samples, named
+from hcsnip.support.errors import InputError
+
+
+def standardize(X: Any, is_control: Any, *, log: bool = True) -> Any:
+    """`(log x − control mean) / control sd` for each feature of samples × features.
+
+    Only the samples marked True in `is_control` set the scale, since cases would widen it by the
+    very effect that is sought. Gaps stay gaps, and a DataFrame keeps its labels.
+    """
+    values, samples, features = check_profiles(X)
+    marks = np.asarray(match_samples(is_control, "is_control", len(values), samples))
+    if marks.ndim != 1 or not pd.Series(marks).isin((True, False, 0, 1)).all():
+        raise InputError("is_control needs True or False for each sample, as from `group == …`.")
+    if log:
+        unusable = np.flatnonzero((values <= 0).any(axis=0))
+        if len(unusable):
+            raise InputError(
+                f"Features {named(unusable, features)} hold values of 0 or less, which have no "
+                "logarithm. If the levels are logarithms already, pass log=False."
+            )
+        values = np.log(values)
+    controls = values[marks.astype(bool)]
+    if len(controls) < 2:
+        raise InputError(f"A standard deviation needs at least 2 controls; got {len(controls)}.")
+    flat = np.flatnonzero(~(np.fmax.reduce(controls) > np.fmin.reduce(controls)))
+    if len(flat):
+        raise InputError(
+            f"Features {named(flat, features)} do not vary among the {len(controls):,} controls. "
+            "Leave them out."
+        )
+    scaled = (values - np.nanmean(controls, axis=0)) / np.nanstd(controls, axis=0, ddof=1)
+    return pd.DataFrame(scaled, X.index, X.columns) if isinstance(X, pd.DataFrame) else scaled

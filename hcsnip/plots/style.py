@@ -44,6 +44,12 @@ def new_figure(size: tuple[float, float] = (5.6, 3.8)) -> Figure:
     return PlotFigure(figsize=size, layout="constrained")
 
 
+def new_panels(count: int) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` axes in a row."""
+    figure = new_figure((4.4 * count, 3.5))
+    return figure, list(figure.subplots(1, count, squeeze=False)[0])
+
+
 def get_axes(ax: Axes | None, size: tuple[float, float] = (5.6, 3.8)) -> tuple[Figure, Axes]:
     """The caller's axes, or those of a new figure of `size` inches, in the house style."""
     if ax is None:

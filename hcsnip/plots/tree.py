@@ -124,7 +124,8 @@ def draw_class_bar(ax: Axes, codes: Ints, colors: list[str], names: list[str]) -
         list(zip(starts - 0.5, widths, strict=True)),
         (0, 1),
         facecolors=[colors[code] for code in codes[starts]],
-        linewidth=0,
+        edgecolor="white",
+        linewidth=0.6 if widths.min() > n / 200 else 0,
         rasterized=len(starts) > _MOST_VECTOR_LEAVES,
     )
     for start, width, code in zip(starts, widths, codes[starts], strict=True):

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +36,8 @@ CASES = {
 def write_matrix(path, rows, columns, separator, value_format, name_format):
     rng = np.random.default_rng(0)
     pool = np.array([*map(value_format.format, rng.normal(6, 2, 99_000).tolist()), *["NA"] * 1000])
-    opened = gzip.open(path, "wt", compresslevel=1) if path.suffix == ".gz" else path.open("w")
-    with opened as file:
+    opener = partial(gzip.open, compresslevel=1) if path.suffix == ".gz" else open
+    with opener(path, "wt") as file:
         print(*map(name_format.format, ["name", *columns]), sep=separator, file=file)
         for row in rows:
             cells = rng.choice(pool, len(columns)).tolist()

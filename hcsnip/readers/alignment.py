@@ -52,7 +52,7 @@ def align(
     sides = [
         (label, Names(names))
         for label, names in axes(matrix, in_rows)
-        if label is None or (label.is_varied and (is_stated or not label.is_counter))
+        if label is None or label.is_varied
     ]
     options = []
     for column in columns:
@@ -60,19 +60,22 @@ def align(
         for label, samples in sides:
             if rows := samples.match(identifiers):
                 options.append(Alignment(label, samples, column, identifiers, rows))
-    if not options:
+    usable = [o for o in options if is_stated or not (o.label and o.label.is_counter)]
+    if not usable:
         raise _no_match(matrix, table, columns)
 
-    most = max(len(option.rows) for option in options)
-    options = [option for option in options if 2 * len(option.rows) >= most]
-    options = [option for option in options if not option.is_doubtful] or options
-    best = max(options, key=Alignment.rank)
-    for rival in options:
-        if (rival.label is None) != (best.label is None):
+    enough = max(len(option.rows) for option in usable) / 2
+    usable = [option for option in usable if len(option.rows) >= enough]
+    usable = [option for option in usable if not option.is_doubtful] or usable
+    best = max(usable, key=Alignment.rank)
+    # Row numbers are no rival to names, but they are to samples that are numbered too.
+    for rival in usable if is_wordy(best.rows) else options:
+        if len(rival.rows) >= enough and (rival.label is None) != (best.label is None):
             raise InputError(
                 f"{describe_axes(matrix)}: both match identifiers in {table.name}. "
                 + ASK_ORIENTATION
             )
+    for rival in usable:
         if best.contradicts(rival):
             raise _contradiction(best, rival, matrix.name, table.name)
     return best

@@ -15,7 +15,7 @@ _MISSING = {
     *("[not evaluated]", "[unknown]", "[discrepancy]", "[completed]", "[pending]"),
 }
 # Among words these can be real levels: a negative receptor, no treatment.
-_MISSING_NUMBER = _MISSING | {"-", "–", "—", "?", "none", "nd", "n.d.", "n.a.", "missing"}
+MISSING_NUMBER = _MISSING | {"-", "–", "—", "?", "none", "nd", "n.d.", "n.a.", "missing"}
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -48,7 +48,7 @@ def is_missing(cell: Any) -> bool:
 
 
 def is_missing_number(text: str) -> bool:
-    return text.lower() in _MISSING_NUMBER
+    return text.lower() in MISSING_NUMBER
 
 
 def is_number_like(text: str) -> bool:

@@ -41,7 +41,7 @@ class TextTable:
         self.is_geo = rows[0][0].startswith("!Series_")
         self.gct_sizes = self._gct_sizes(rows)
         at = 2 if self.gct_sizes else find_header(rows, wanted)
-        if at + 1 >= len(rows):
+        if all(is_comment(row) and not any(row[1:]) for row in rows[at + 1 :]):
             raise InputError(f"{self.name} has no rows of data below its header.")
         self.preamble = rows[:at]
         self.header_line = records[at][0]

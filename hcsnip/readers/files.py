@@ -21,7 +21,8 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_SAMPLE_BYTES = 2**22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 2**24
 
 
 def check_size(name: str, n_bytes: float, verb: str = "holds") -> None:
@@ -40,6 +41,8 @@ def check_file(path: Path) -> None:
     if not path.stat().st_size:
         raise InputError(f"{path.name} is empty.")
     check_size(path.name, path.stat().st_size)
+    with parsing(path.name, "a file"), open_bytes(path) as stream:
+        stream.read(_SAMPLE_BYTES + 1)  # enough to refuse one that would unpack to more
 
 
 def require(library: str, purpose: str) -> None:
@@ -80,7 +83,7 @@ class _Capped(io.RawIOBase):
         count = self._unpacked.readinto(buffer)
         done = self._unpacked.tell()
         # gzip records its size only modulo 4 GiB, so project it from the ratio so far.
-        if done > min(8 * _SAMPLE_BYTES, limits.MAX_FILE_BYTES):
+        if done > min(_SAMPLE_BYTES, limits.MAX_FILE_BYTES):
             check_size(
                 self._name, done * self._packed_size / self._packed.tell(), "unpacks to about"
             )
@@ -96,15 +99,17 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 def encoding_of(path: Path) -> str:
     with parsing(path.name, "text"), open_bytes(path) as stream:
-        found = charset_normalizer.from_bytes(
-            stream.read(_SAMPLE_BYTES), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-        ).best()
-    if found is None:
+        sample = stream.read(_SAMPLE_BYTES)
+    fitting = charset_normalizer.from_bytes(
+        sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    )
+    if not fitting:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, name its "
             "encoding with --encoding; other formats are known by their file extension."
         )
-    return found.encoding
+    # The library ranks by how much the text resembles a language, which a table does not.
+    return min((match.encoding for match in fitting), key=_ENCODINGS.index)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from hcsnip.support.parallel import parallel_map, worker_count
 from hcsnip.support.types import Floats
 
 _BLOCK_CELLS = 100_000
+_THREADS_FROM_BYTES = 2**22
 _MOST_THREADS = 3  # more would only wait for the one that splits the lines
 _USUAL_MISSING = ["", "NA", "NaN", "nan", "null", "NULL", "N/A", "#N/A"]
 
@@ -44,7 +45,8 @@ def matrix_from_text(table: TextTable, decimal: str | None) -> Matrix:
     header = [table.header[i] for i in measured]
     numbers = _Numbers(table, header, [row[i] for row in head for i in measured], decimal)
 
-    n_jobs = min(worker_count(-1), _MOST_THREADS) if table.path.stat().st_size > 2**22 else 1
+    is_large = table.path.stat().st_size > _THREADS_FROM_BYTES
+    n_jobs = min(worker_count(-1), _MOST_THREADS) if is_large else 1
     names: list[Row] = []
     values = bytearray()  # grows in place, unlike a list of arrays joined at the end
     with table.body() as lines:

@@ -51,11 +51,18 @@ def unit_profiles(values: Floats, metric: str = "cor") -> Floats:
 
 
 @kernel
-def _one_minus(correlation: Floats) -> Floats:
+def _one_minus(correlation: Floats, is_square: bool) -> Floats:
     for i in range(correlation.shape[0]):
         for j in range(correlation.shape[1]):
             correlation[i, j] = max(1 - correlation[i, j], 0.0)
+        if is_square:
+            correlation[i, i] = 0
     return correlation
+
+
+def from_unit_profiles(a: Floats, b: Floats | None = None) -> Floats:
+    """1 − correlation from each row of `a` to each row of `b`, or of `a` itself."""
+    return _one_minus(a @ (a if b is None else b).T, b is None)
 
 
 def _by_scipy(a: Floats, b: Floats | None, metric: str) -> Floats:
@@ -75,15 +82,11 @@ def distances(a: Floats, b: Floats | None = None, *, metric: str = "cor") -> Flo
     """The matrix of distances from each row of `a` to each row of `b`, or of `a` itself."""
     p = a.shape[1]
     if metric in CORRELATIONS:
-        unit = unit_profiles(a, metric)
-        result = _one_minus(unit @ (unit if b is None else unit_profiles(b, metric)).T)
-    elif metric == "binary":
-        result = _by_scipy(a != 0, None if b is None else b != 0, "jaccard")
-    elif metric == "canberra":
+        other = None if b is None else unit_profiles(b, metric)
+        return from_unit_profiles(unit_profiles(a, metric), other)
+    if metric == "binary":
+        return _by_scipy(a != 0, None if b is None else b != 0, "jaccard")
+    if metric == "canberra":
         # R leaves out 0/0 terms and scales the sum up to all features.
-        result = _by_scipy(a, b, metric) * (p / np.maximum(p - _shared_zeros(a, b), 1))
-    else:
-        result = _by_scipy(a, b, _SCIPY_NAME.get(metric, metric))
-    if b is None:
-        np.fill_diagonal(result, 0)
-    return result
+        return _by_scipy(a, b, metric) * (p / np.maximum(p - _shared_zeros(a, b), 1))
+    return _by_scipy(a, b, _SCIPY_NAME.get(metric, metric))

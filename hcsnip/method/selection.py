@@ -52,7 +52,7 @@ class SurvivalOutcome:
         """The criterion of every candidate, each fitted exactly."""
         risk = cluster_risk(candidates, self.rows, np.arange(len(self.time)))
         start, total = fit_baseline(candidates, risk).hazard, candidates.n_candidates
-        step = 1 + 2_000_000 // len(self.rows.efron)
+        step = 1 + 2_000_000 // (1 + len(self.rows.efron))
 
         def fit(first: int) -> Floats:
             return fit_candidates(candidates, risk, start, first, min(first + step, total))

@@ -7,17 +7,20 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.quality import Quality, quality_scores
 from hcsnip.kernels.snipping import snip
-from hcsnip.kernels.tree import build_tree
+from hcsnip.kernels.tree import build_tree, node_spans
 from hcsnip.method.selection import Selector, SurvivalOutcome
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_CANDIDATES
+from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
 
 class SnipRule(NamedTuple):
+    """Without a quality index, the survival score decides alone."""
+
     linkage: str
     minclus: int
-    quality: Quality = "g2"
+    quality: Quality | None = "g2"
     family: str = "hcsnip"
 
 
@@ -46,17 +49,46 @@ def admissible_candidates(tree: Floats, minclus: int, family: str) -> Candidates
     return candidates
 
 
-def best_snip(
-    dis: Floats,
-    outcome: SurvivalOutcome,
-    rule: SnipRule,
-    profiles: Floats | None = None,
-    tree: Floats | None = None,
-) -> tuple[Floats, Ints]:
-    """The tree and its winning labels from 0: one cluster where nothing is admissible."""
-    tree = build_tree(dis, rule.linkage) if tree is None else tree
-    candidates = admissible_candidates(tree, rule.minclus, rule.family)
-    if candidates.n_candidates == 0:
-        return tree, np.zeros(len(dis), np.int64)
-    quality = quality_scores(candidates, dis, rule.quality, profiles)
-    return tree, Selector(candidates, quality, outcome).best()[1]
+class SnipPlan:
+    """The tree, its candidates and their quality: all that does not depend on the outcome.
+
+    With `set_aside`, root branches below the minimum size are left out, and get the label −1.
+    """
+
+    def __init__(
+        self, dis: Floats, rule: SnipRule, profiles: Floats | None = None, set_aside: bool = False
+    ) -> None:
+        self.tree = tree = build_tree(dis, rule.linkage)
+        self.kept = _first_even_split(tree, rule.minclus) if set_aside else slice(None)
+        if not isinstance(self.kept, slice):
+            dis = dis[self.kept].take(self.kept, axis=1)
+            profiles = None if profiles is None else profiles[self.kept]
+            tree = build_tree(dis, rule.linkage)
+        self.candidates = admissible_candidates(tree, rule.minclus, rule.family)
+        self.quality = None
+        if self.candidates.n_candidates and rule.quality is not None:
+            self.quality = quality_scores(self.candidates, dis, rule.quality, profiles)
+
+    def best(self, outcome: Survival, criterion: str, strata: Ints | None = None) -> Ints:
+        """The winning labels from 0: one cluster where nothing is admissible."""
+        if self.candidates.n_candidates == 0:
+            return np.zeros(len(self.tree) + 1, np.int64)
+        strata = None if strata is None else strata[self.kept]
+        scored = SurvivalOutcome(*outcome.take(self.kept), strata, criterion)
+        quality = scored.scores(self.candidates, 1) if self.quality is None else self.quality
+        labels = np.full(len(self.tree) + 1, -1)
+        labels[self.kept] = Selector(self.candidates, quality, scored).best()[1]
+        return labels
+
+
+def _first_even_split(tree: Floats, minclus: int) -> Ints | slice:
+    """The samples under the highest node whose branches both reach `minclus`; else all."""
+    order, start, size = node_spans(tree)
+    n, node = len(order), len(size) - 1
+    while size[node] >= 2 * minclus:
+        smaller, larger = sorted(tree[node - n, :2].astype(int), key=size.__getitem__)
+        if size[smaller] >= minclus:
+            kept = order[start[node] : start[node] + size[node]]
+            return slice(None) if len(kept) == n else np.sort(kept)
+        node = larger
+    return slice(None)

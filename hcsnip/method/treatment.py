@@ -8,8 +8,7 @@ import numpy as np
 from hcsnip.kernels.two_groups import log_hazard_ratios, pairwise_logrank
 from hcsnip.method.assignment import affinities
 from hcsnip.method.permutation import draw_permutations
-from hcsnip.method.selection import SurvivalOutcome
-from hcsnip.method.subtyping import SnipRule, best_snip
+from hcsnip.method.subtyping import SnipPlan, SnipRule
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
@@ -42,8 +41,8 @@ class TwoTrees:
         dis = self.among_training.take(samples, axis=0).take(samples, axis=1)
         outcome = self.outcome.take(samples)
         profiles = None if self.profiles is None else self.profiles[samples]
-        scored = SurvivalOutcome(*outcome, criterion=self.criterion)
-        tree, labels = best_snip(dis, scored, self.rule, profiles)
+        plan = SnipPlan(dis, self.rule, profiles)
+        labels = plan.best(outcome, self.criterion)
         scores = affinities(
             self.to_training.take(samples, axis=1),
             dis,
@@ -53,7 +52,7 @@ class TwoTrees:
             self.rule.minclus,
             r_weights=self.r_weights,
         )
-        return Arm(samples, tree, labels, scores.argmax(axis=1))
+        return Arm(samples, plan.tree, labels, scores.argmax(axis=1))
 
     def statistics(self, first: Ints, second: Ints, permutations: Ints) -> Floats:
         """The arm statistic when each permutation deals the patients to the arms anew."""

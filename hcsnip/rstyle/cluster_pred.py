@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hcsnip import plots
-from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test
+from hcsnip.kernels.logrank import logrank_pvalue
 from hcsnip.method.assignment import ASSIGNMENTS, affinities, pruned
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.rstyle.inputs import check_columns, completed, sample_distances, subset
@@ -117,9 +117,7 @@ def cluster_pred(
     if follow_up is None:
         return ClusterPrediction(labels)
 
-    groups = np.unique(assigned, return_inverse=True)[1]
-    test = logrank_test(groups[None], logrank_scores(*follow_up)[None])
-    pvalue = float(np.exp(chi2_log_pvalue(*test)[0]))
+    pvalue = logrank_pvalue(*follow_up, assigned)
     title = f"New samples: log-rank p = {pvalue:.3g}"
     figure = plots.kaplan_meier(*follow_up, labels, title=title) if plot_it else None
     return ClusterPrediction(labels, kaplan_meier_table(*follow_up, labels), pvalue, figure)

@@ -1,0 +1,256 @@
+"""`SurvivalSnipper`: prognostic subtypes as a scikit-learn estimator."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from hcsnip.estimators import evidence, tables
+from hcsnip.estimators.rule import Rule, by_rising_risk, describe_input
+from hcsnip.estimators.training import announce_log, check_refit, check_training
+from hcsnip.kernels.harrell import harrell_c
+from hcsnip.kernels.logrank import logrank_pvalue
+from hcsnip.kernels.quality import Quality
+from hcsnip.method.kaplan_meier import kaplan_meier_table
+from hcsnip.method.learning import Learner, guide_gram
+from hcsnip.support.checks import check_count, check_seed, match_samples
+from hcsnip.support.errors import InputError
+from hcsnip.support.outcome import check_y
+from hcsnip.support.types import Floats, Ints, Seed
+
+
+class SurvivalSnipper(BaseEstimator):
+    """Cluster patients, snip the tree where survival differs, and assign new patients.
+
+    Parameters
+    ----------
+    features : which features shape the tree: those that follow "survival" most closely, "all",
+        those of most "variance", or those that "sparse" k-means weights.
+    n_features : how many; "auto" is a third of them, from 10 up to 200 (1,000 for "variance").
+    metric, linkage : as in `HCsnipper`.
+    min_cluster_size : "auto" is a twentieth of the patients, and at least 5.
+    criterion, quality : the survival score and the quality index whose ranks are summed.
+    log : whether to take log2(x + 1); "auto" does so for plainly unlogged data, with a warning.
+    guidance : with features="survival", the share of the distance added for a ridge risk score
+        from all features. With 0, new patients need the screened features only.
+    random_state : seeds features="sparse"; nothing else in a fit is random.
+
+    Attributes
+    ----------
+    labels_ : each training patient's cluster, from 1 (lowest risk in new patients) to `n_clusters_`.
+    linkage_ : the tree, as a SciPy linkage matrix. Neither it nor `labels_` is saved to a file.
+    risk_ : each cluster's risk relative to the whole cohort.
+    features_ : the names (or positions) of the features that shaped the tree.
+    log_transformed_, notes_ : whether logs were taken, and all that was done to the data.
+    """
+
+    def __init__(
+        self,
+        *,
+        features: str = "survival",
+        n_features: int | str = "auto",
+        metric: str = "cor",
+        linkage: str = "ward.D",
+        min_cluster_size: int | str = "auto",
+        criterion: str = "BIC",
+        quality: Quality = "g2",
+        log: bool | str = "auto",
+        guidance: float = 0.5,
+        random_state: Seed = None,
+    ) -> None:
+        self.features = features
+        self.n_features = n_features
+        self.metric = metric
+        self.linkage = linkage
+        self.min_cluster_size = min_cluster_size
+        self.criterion = criterion
+        self.quality = quality
+        self.log = log
+        self.guidance = guidance
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
+        """Learn from samples × features and their survival, within `strata`, beyond `covariates`."""
+        training = check_training(self, X, y, strata, covariates)
+        values, recipe = training.values, training.recipe
+        everyone = np.arange(len(values))
+        learner = Learner(values, recipe, everyone, everyone[:0], guide_gram(values, recipe))
+        learned = by_rising_risk(next(learner.learn([training.outcome], training.strata)))
+        guide: tuple[Any, ...] = ()
+        if learner.guide is not None and learned.dual is not None:
+            guide = learner.guide.coefficients(values, learned.dual, recipe.standardises)
+        self.adopt(
+            Rule(training.preparation, training.adjustment, (learned.centres,), *guide),
+            learned.risk,
+        )
+        self.labels_, self.linkage_ = learned.labels + 1, learned.tree
+        self._cohort = training._replace(values=np.empty((0, 0)))
+        announce_log(self, training)
+        return self
+
+    def adopt(self, rule: Rule, risk: Floats, **known_tables: pd.DataFrame) -> None:
+        """Become the model that `rule` describes; `fit` and `load_model` call this."""
+        self.rule_, self.risk_, self.n_clusters_, self._tables = rule, risk, len(risk), known_tables
+        describe_input(self, rule)
+        if len(risk) == 1:
+            self.notes_.append("No snip leaves clusters that are large enough: there is only one.")
+
+    def _distances(self, X: Any, covariates: Any, recenter: bool) -> tuple[Floats, pd.Index]:
+        check_is_fitted(self)
+        [apart], samples = self.rule_.distances(X, covariates, recenter)
+        return apart, samples
+
+    def predict(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> Ints:
+        """Each patient's cluster, whoever else is in `X`.
+
+        `recenter=True` is for a cohort from another platform: it gives each feature of the batch
+        the training mean and spread, so patients then do depend on each other.
+        """
+        return self._distances(X, covariates, recenter)[0].argmin(axis=1) + 1
+
+    def predict_risk(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> Floats:
+        """The risk of each patient's cluster; the covariates' own effect is not included."""
+        clusters = self.predict(X, covariates=covariates, recenter=recenter)
+        return self.risk_[clusters - 1]
+
+    def predict_survival_function(
+        self, X: Any, return_array: bool = False, *, covariates: Any = None, recenter: bool = False
+    ) -> Any:
+        """The training Kaplan-Meier curve of each patient's cluster, as in scikit-survival.
+
+        These are step functions, or with `return_array` their values at `unique_times_`. Like
+        `summary`, they overstate the differences between clusters.
+        """
+        from sksurv.functions import StepFunction
+
+        clusters = self.predict(X, covariates=covariates, recenter=recenter)
+        steps = self.curves().pivot(index="time", columns="cluster", values="survival")
+        survival = steps.ffill().fillna(1.0).to_numpy().T
+        if return_array:
+            return survival[clusters - 1]
+        times = self.unique_times_
+        return np.array([StepFunction(times, np.array(row)) for row in survival])[clusters - 1]
+
+    @property
+    def unique_times_(self) -> Floats:
+        return np.unique(self.curves()["time"])
+
+    def margins(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> pd.DataFrame:
+        """Each patient's cluster, risk, runner-up, and margin over it: 0 is a toss-up, 1 clear."""
+        apart, samples = self._distances(X, covariates, recenter)
+        return tables.margin_table(apart, self.risk_, samples)
+
+    def score(self, X: Any, y: Any, *, covariates: Any = None, recenter: bool = False) -> float:
+        """Harrell's C of `predict_risk`."""
+        return self._validated(X, y, covariates, recenter)[2]
+
+    def _validated(
+        self, X: Any, y: Any, covariates: Any, recenter: bool
+    ) -> tuple[Ints, Any, float]:
+        apart, samples = self._distances(X, covariates, recenter)
+        survival = check_y(y, len(apart), samples if isinstance(X, pd.DataFrame) else None)
+        nearest = apart.argmin(axis=1)
+        c_index = harrell_c(*survival, self.risk_[nearest])
+        if np.isnan(c_index):
+            raise InputError("No patient in y outlives an event, so there is no pair to compare.")
+        return nearest + 1, survival, c_index
+
+    def validate(
+        self, X: Any, y: Any, *, covariates: Any = None, recenter: bool = False
+    ) -> pd.DataFrame:
+        """The summary for an external cohort, with its `c_index` and log-rank `pvalue`.
+
+        Nothing here is optimistic, as long as these patients took no part in the fit.
+        """
+        labels, survival, c_index = self._validated(X, y, covariates, recenter)
+        table = tables.survival_by_cluster(labels, survival, self.n_clusters_)
+        ratios = tables.ratios_by_cluster(labels, survival, None, self.n_clusters_)
+        return table.join(ratios).assign(c_index=c_index, pvalue=logrank_pvalue(*survival, labels))
+
+    def curves(self) -> pd.DataFrame:
+        """The training clusters' Kaplan-Meier curves: time, cluster, survival."""
+        check_is_fitted(self)
+        if "curves" not in self._tables:
+            table = kaplan_meier_table(*self._cohort.survival, self.labels_)
+            self._tables["curves"] = table[["time", "cluster", "survival"]]
+        return self._tables["curves"].copy()
+
+    def summary(self) -> pd.DataFrame:
+        """Per cluster: size, events, median survival, hazard ratio to all others, and risk.
+
+        The outcome chose the clusters, so the ratios and their 95% intervals are optimistic.
+        """
+        check_is_fitted(self)
+        if "summary" not in self._tables:
+            cohort, labels, k = self._cohort, self.labels_, self.n_clusters_
+            table = tables.survival_by_cluster(labels, cohort.survival, k)
+            ratios = tables.ratios_by_cluster(labels, cohort.outcome, cohort.strata, k)
+            note = "optimistic: the outcome chose the clusters"
+            self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
+        return self._tables["summary"].copy()
+
+    def _training_labels(self, n: int, samples: pd.Index | None) -> Ints:
+        check_is_fitted(self, "labels_", msg="This needs the model as fitted, not a loaded one.")
+        labels = pd.Series(self.labels_, self._cohort.samples)
+        return match_samples(labels, "The training cohort", n, samples).to_numpy()
+
+    def markers(self, X: Any, n_markers: int = 10) -> pd.DataFrame:
+        """Per cluster, the features of the training `X` that set it apart most.
+
+        `difference` is from the other patients' mean, and `effect_size` is that in standard
+        deviations. There are no p-values: the same features made the clusters.
+        """
+        check_is_fitted(self)
+        values, samples = self.rule_.preparation.centred(X)
+        labels = self._training_labels(len(values), samples)
+        names = self.rule_.preparation.names
+        return tables.marker_table(values, names, labels, check_count(n_markers, "n_markers"))
+
+    def cross_validate(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        strata: Any = None,
+        covariates: Any = None,
+        cv: int = 5,
+        n_repeats: int | str = "auto",
+        random_state: Seed = None,
+        n_jobs: int | None = -1,
+    ) -> evidence.CrossValidation:
+        """Refit in each fold: held-out risk groups, and the C-index beside a one-height cut's."""
+        seed = check_seed(random_state)
+        training = check_refit(self, X, y, strata, covariates, seed)
+        splits = evidence.check_folds(len(training.values), cv, n_repeats, seed)
+        return evidence.cross_validate(training, splits, n_jobs)
+
+    def stability(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        strata: Any = None,
+        covariates: Any = None,
+        n_resamples: int = 100,
+        random_state: Seed = None,
+        n_jobs: int | None = -1,
+    ) -> evidence.Stability:
+        """Refit on random four-fifths of the training data, and compare the clusters."""
+        seed, count = check_seed(random_state), check_count(n_resamples, "n_resamples")
+        training = check_refit(self, X, y, strata, covariates, seed)
+        labels = self._training_labels(len(training.values), training.samples)
+        return evidence.stability(training, labels, count, seed, n_jobs)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one JSON file, which holds no patient's identifier or profile."""
+        from hcsnip.estimators.model_file import save_model
+
+        save_model(self, path)

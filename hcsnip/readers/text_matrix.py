@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.readers.cells import (
+    MISSING_NUMBER,
     decimal_mark,
     is_number_like,
     not_a_number,
@@ -28,7 +29,7 @@ from hcsnip.support.types import Floats
 _BLOCK_CELLS = 100_000
 _THREADS_FROM_BYTES = 2**22
 _MOST_THREADS = 3  # more would only wait for the one that splits the lines
-_USUAL_MISSING = ["", "NA", "NaN", "nan", "null", "NULL", "N/A", "#N/A"]
+_USUAL_MISSING = {"NaN"} | {form for m in MISSING_NUMBER for form in (m, m.upper(), m.title())}
 
 # A line's number, its label cells, and its other cells with a line end between them.
 Record = tuple[int, Row, str]

@@ -23,7 +23,7 @@ RULES = ("one-sd", "max")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparsePath:
-    """One row for each s. `table` has `gap` and `sd`, and the two choices are set, if s was tuned."""
+    """One row for each s. Tuning adds `gap` and `sd` to `table`, and sets the two choices."""
 
     table: pd.DataFrame
     weights: Floats

@@ -34,7 +34,7 @@ from hcsnip.support.types import Floats, Ints, Seed
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparseTree:
-    """`hc` is a SciPy linkage matrix and `dis` the square dissimilarities: pass both to `HCsnipper`.
+    """`hc` is a SciPy linkage matrix and `dis` the square dissimilarities, as for `HCsnipper`.
 
     `dis` is a DataFrame if the samples had names.
     """

@@ -120,9 +120,13 @@ class Design:
         return noise + effect * self.means[self.subtypes], self.subtypes + 1
 
     def __repr__(self) -> str:
+        return f"{self.n_samples:,} samples in {self.describe()}"
+
+    def describe(self) -> str:
+        """All but the number of samples."""
         kind = {"block": f"{self.r:g} in blocks of {self.block_size}", "ar1": f"AR(1) {self.r:g}"}
         return (
-            f"Design: {self.n_samples:,} samples, {self.n_clusters} subtypes that differ in "
+            f"{self.n_clusters} subtypes that differ in "
             f"{np.count_nonzero(np.ptp(self.means, axis=0)):,} of {self.n_features:,} features, "
             f"correlation {kind.get(self.correlation, 'from a matrix')}"
         )

@@ -1,0 +1,111 @@
+"""`hcsnip sparse`: cluster while selecting features, or evaluate that against known classes."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hcsnip.cli.console import say
+from hcsnip.cli.input_options import add_join_arguments, load_joined, load_profiles
+from hcsnip.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Tables and figures by file name. The first table is the one that is printed.
+Results = tuple[dict[str, "pd.DataFrame"], dict[str, Callable[[], Any]]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--clusters", type=int, metavar="K", help="default: 2, or the classes in --evaluate")
+    add("--s", type=float, nargs="+", help="bound on the weights' sum, or several to tune over")
+    add("--rule", choices=("one-sd", "max"), help="which gap picks s (default: one-sd)")
+    add("--metabolites", action="store_true", help="first fill gaps, take log2 and z-score")
+    add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
+    add("--out", metavar="DIR", help="also save all tables, and figures as PDF and PNG")
+    add = parser.add_argument_group("a sparse tree in place of k-means").add_argument
+    add("--tree", choices=("average", "complete", "single", "ward"), help="its linkage")
+    add("--absolute", action="store_true", help="absolute differences in place of squared ones")
+    add = parser.add_argument_group("held-out evaluation of k-means").add_argument
+    add("--evaluate", metavar="COLUMN", help="the column of TABLE that holds the known classes")
+    add("--supervised", action="store_true", help="pick s by training accuracy")
+    add("--positive", metavar="CLASS", help="the class to which sensitivity refers")
+    add_join_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _refuse_idle_options(args)
+    from hcsnip import prepare_metabolites
+    from hcsnip.support.writing import spreadsheet_csv, staged_folder
+
+    joined = load_joined(args, [args.evaluate]) if args.evaluate else None
+    X = load_profiles(args) if joined is None else joined.X
+    X = prepare_metabolites(X) if args.metabolites else X
+    tables, figures = (
+        _cluster(args, X) if joined is None else _evaluate(args, X, joined.clinical[args.evaluate])
+    )
+    texts = {name: spreadsheet_csv(table.reset_index()) for name, table in tables.items()}
+    print(next(iter(texts.values())), end="")
+    if args.out is None:
+        return
+    with staged_folder(args.out) as folder:
+        for name, text in texts.items():
+            (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+        for name, draw in figures.items():
+            figure = draw()
+            for suffix in ("pdf", "png"):
+                figure.savefig(folder / f"{name}.{suffix}")
+    say(f"Saved {', '.join(f'{name}.csv' for name in texts)} and figures in {args.out}")
+
+
+def _refuse_idle_options(args: argparse.Namespace) -> None:
+    if args.evaluate and (args.tree or args.rule):
+        raise InputError("--evaluate takes neither --tree nor --rule.")
+    if not args.evaluate and (args.clinical or args.supervised or args.positive):
+        raise InputError("TABLE, --supervised and --positive need --evaluate COLUMN.")
+    if args.absolute and not args.tree:
+        raise InputError("--absolute needs --tree.")
+
+
+def _cluster(args: argparse.Namespace, X: "pd.DataFrame") -> Results:
+    import pandas as pd
+
+    from hcsnip import SparseKMeans, plots, sparse_linkage
+
+    k = 2 if args.clusters is None else args.clusters
+    options: dict[str, Any] = {"rule": args.rule or "one-sd", "random_state": args.seed}
+    figures: dict[str, Callable[[], Any]] = {}
+    if args.tree:
+        differences = "absolute" if args.absolute else "squared"
+        tree = sparse_linkage(X, args.s or "gap", args.tree, differences, **options)
+        labels, weights, path, s = tree.cut(k), tree.selected(), tree.path, tree.s
+        figures["tree"] = lambda: plots.snipped_tree(tree.hc, labels, X.loc[:, tree.weights > 0])
+    else:
+        model = SparseKMeans(k, args.s, **options).fit(X)
+        labels, weights, path, s = model.labels_, model.selected(), model.path_, model.s_
+    say(f"{k} clusters on {len(weights):,} of {X.shape[1]:,} features (s = {s:.3g})")
+    figures["weights"] = lambda: plots.feature_weights(weights)
+    if len(path.table) > 1:
+        figures["path"] = path.plot
+    clusters = pd.DataFrame({"cluster": labels}, X.index.rename("sample"))
+    return {"clusters": clusters, "weights": weights.to_frame(), "path": path.table}, figures
+
+
+def _evaluate(args: argparse.Namespace, X: "pd.DataFrame", classes: "pd.Series") -> Results:
+    from hcsnip import evaluate_sparse_kmeans, plots
+    from hcsnip.readers.cells import as_text
+
+    result = evaluate_sparse_kmeans(
+        X,
+        classes.map(as_text),
+        args.clusters,
+        args.s,
+        choose="accuracy" if args.supervised else "gap",
+        positive=args.positive,
+        random_state=args.seed,
+    )
+    say(repr(result).splitlines()[-1])
+    summary = result.summary.rename_axis("measure")
+    tables = {"evaluation": summary, "splits": result.splits, "ranking": result.ranking}
+    return tables, {"ranking": partial(plots.feature_weights, result.ranking["mean_weight"])}

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 
 from hcsnip.cli.console import say
 from hcsnip.support.errors import InputError
@@ -29,6 +30,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="hcsnip", description="Survival-guided subtypes from molecular profiles."
     )
+    parser.add_argument("--version", action="version", version=f"hcsnip {version('hcsnip')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"hcsnip {name}: {summary}.")

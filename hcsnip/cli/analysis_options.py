@@ -1,0 +1,107 @@
+"""What `fit` and `treat` share: the model's settings, the test, and where results go."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hcsnip.cli.console import say
+from hcsnip.cli.input_options import add_cohort_arguments, load_cohort
+from hcsnip.support.errors import InputError
+
+if TYPE_CHECKING:
+    from hcsnip.readers import Cohort
+    from hcsnip.report.run import Run
+
+COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+_LOG = {"auto": "auto", "true": True, "false": False}
+
+
+def _whole_number(least: int, *words: str) -> Callable[[str], int | str]:
+    def parse(text: str) -> int | str:
+        if text in words:
+            return text
+        if not text.isdecimal() or int(text) < least:
+            wanted = " or ".join([f"a whole number of at least {least}", *words])
+            raise argparse.ArgumentTypeError(f"must be {wanted}; got {text!r}")
+        return int(text)
+
+    return parse
+
+
+def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> Any:
+    """Add the cohort and the shared options; return the group of the model's settings."""
+    add = parser.add_argument
+    add("--out", required=True, type=Path, metavar="DIR", help="folder for the results")
+    add("--permutations", type=_whole_number(1), default=999, metavar="N", help="default: 999")
+    add("--seed", type=_whole_number(0), metavar="N", help="default: drawn, and recorded")
+    add("--strata", **COLUMNS, help="shuffle only within the groups that these columns form")
+    add("--time-unit", metavar="WORD", help="for labels, such as months (default: the column)")
+    add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    add_cohort_arguments(parser)
+
+    # A setting that is not given stays out of `args`, so the estimator's default holds.
+    settings = parser.add_argument_group("model", argument_default=argparse.SUPPRESS)
+    add = settings.add_argument
+    add(
+        "--features",
+        choices=("survival", "variance", "sparse", "all"),
+        default=features,
+        help="which features shape the tree (default: %(default)s)",
+    )
+    add("--n-features", type=_whole_number(1, "auto"), metavar="N", help="default: auto")
+    add("--metric", metavar="NAME", help="distance between patients (default: cor)")
+    add("--linkage", metavar="NAME", help="R's name for the linkage (default: ward.D)")
+    # The centre of a cluster of one is a patient's profile, which a model file must not hold.
+    add("--min-cluster-size", type=_whole_number(2, "auto"), metavar="N", help="default: auto")
+    add("--criterion", choices=("BIC", "AIC"), help="the survival score (default: BIC)")
+    add("--quality", metavar="NAME", help="the cluster quality index (default: g2)")
+    add("--log", type=str.lower, choices=_LOG, help="take log2(x + 1) (default: auto)")
+    return settings
+
+
+def check_roles(args: argparse.Namespace, **columns: Sequence[str]) -> None:
+    """Refuse a column that is given twice, such as the outcome as a covariate."""
+    from hcsnip.readers.layout import simplified
+
+    roles: dict[str, str] = {}
+    for option, names in {"time": args.time, "event": [args.event], **columns}.items():
+        for name in names:
+            key = simplified(name) or name
+            if key in roles:
+                raise InputError(f"{name!r} is given to --{roles[key]} and again to --{option}.")
+            roles[key] = option
+
+
+def load_with(args: argparse.Namespace, **columns: Sequence[str]) -> "Cohort":
+    """The cohort of patients who have the strata and the columns of these further options."""
+    columns = {"strata": args.strata, **columns}
+    check_roles(args, **columns)
+    return load_cohort(args, [name for names in columns.values() for name in names])
+
+
+def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
+    """The run that the options ask for, once it is sure that its results can be saved."""
+    from hcsnip.estimators.snipper import SurvivalSnipper
+    from hcsnip.report.folder import check_writable
+    from hcsnip.report.run import Run
+    from hcsnip.support.checks import check_seed
+
+    check_writable(args.out)
+    seed = check_seed(args.seed)
+    snipper = SurvivalSnipper(random_state=seed)
+    settings = {name: getattr(args, name) for name in snipper.get_params() if name in args}
+    if "log" in settings:
+        settings["log"] = _LOG[settings["log"]]
+    return Run(
+        cohort,
+        snipper.set_params(**settings),
+        sources=[Path(path).name for path in dict.fromkeys([args.profiles, args.clinical]) if path],
+        outcome=f"{args.event} at {' or '.join(args.time)}",
+        time_unit=args.time_unit or args.time[0],
+        n_permutations=args.permutations,
+        seed=seed,
+        announce=say,
+        strata=args.strata,
+        n_jobs=args.jobs,
+    )

@@ -1,0 +1,87 @@
+"""What a run was asked to do, and the steps and facts that both kinds of report share."""
+
+import platform
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from hcsnip.estimators.significance import PermutationTest, permutation_test
+from hcsnip.estimators.snipper import SurvivalSnipper
+from hcsnip.estimators.treatment import TreatmentSelector
+from hcsnip.readers import Cohort
+
+LEVEL = 0.05
+FOLDS = 5
+_LIBRARIES = ("hcsnip", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lifelines")
+
+
+@dataclass(frozen=True)
+class Run:
+    """`sources` and `outcome` name the data for the reader, and `announce` is told each step."""
+
+    cohort: Cohort
+    snipper: SurvivalSnipper
+    sources: Sequence[str]
+    outcome: str
+    time_unit: str
+    n_permutations: int
+    seed: int
+    announce: Callable[[str], None]
+    strata: Sequence[str] = ()
+    n_jobs: int = -1
+
+    @property
+    def time_label(self) -> str:
+        return f"Time ({self.time_unit})"
+
+    @property
+    def stratum(self) -> pd.Series | None:
+        """Each patient's combination of the `strata` columns."""
+        return self.cohort.clinical.groupby(list(self.strata)).ngroup() if self.strata else None
+
+    @property
+    def resampling(self) -> dict[str, Any]:
+        return {"random_state": self.seed, "n_jobs": self.n_jobs}
+
+    def test(self, model: SurvivalSnipper | TreatmentSelector, **data: Any) -> PermutationTest:
+        self.announce(f"Testing with {self.n_permutations:,} permutations (seed {self.seed})")
+        return permutation_test(
+            model,
+            self.cohort.X,
+            self.cohort.y,
+            strata=self.stratum,
+            cv=FOLDS,
+            n_permutations=self.n_permutations,
+            progress=True,
+            **data,
+            **self.resampling,
+        )
+
+    def summary(
+        self, model: SurvivalSnipper | TreatmentSelector, test: PermutationTest
+    ) -> dict[str, Any]:
+        """The entries that every summary.json has."""
+        return {
+            "n_samples": len(self.cohort.X),
+            "n_events": self.cohort.y["event"].sum(),
+            "n_features": self.cohort.X.shape[1],
+            "n_features_used": len(model.features_),
+            "log_transformed": model.log_transformed_,
+            "pvalue": test.pvalue,
+            "significant": test.pvalue <= LEVEL,
+            "statistic": test.statistic,
+            "n_permutations": self.n_permutations,
+            "seed": self.seed,
+            "sources": list(self.sources),
+            "outcome": self.outcome,
+            "time_unit": self.time_unit,
+            "strata": list(self.strata),
+            "excluded": self.cohort.exclusion_counts,
+            "notes": [*self.cohort.notes, *model.notes_],
+            "settings": self.snipper.get_params(),
+            "versions": {name: version(name) for name in _LIBRARIES}
+            | {"Python": platform.python_version()},
+        }

@@ -90,7 +90,7 @@ def _loss_rate(rate: Floats, censoring: float) -> float:
 def write_example(folder: str | os.PathLike[str]) -> None:
     """Write profiles.csv and clinical.csv for 160 patients, and new_profiles.csv for 5 more."""
     cohort = simulate_cohort(
-        165, 120, (1, 2.5, 7), separation=1.5, treatment_ratios=(3, 1, 1 / 3), random_state=2015
+        165, 120, (0.5, 2.5, 15), separation=1.5, treatment_ratios=(3, 1, 1 / 3), random_state=2015
     )
     genes = cohort.expr.round(2).rename_axis(index="gene", columns=None)
     clinical = cohort.clinical.iloc[:160].round(1).astype({"event": int})

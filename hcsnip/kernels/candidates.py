@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, step
 from hcsnip.support.types import Floats, Ints
 
 
@@ -61,7 +61,7 @@ def candidates_from_labels(labels: Ints) -> Candidates:
     return Candidates(entry_start, clusters, cluster_start, members[kept], n_rows, 1, n)
 
 
-@kernel
+@step
 def write_labels(candidates: Candidates, row: int, labels: Ints) -> int:
     """Label one candidate's clusters from 0, in storage order; return how many there are."""
     count = 0

@@ -24,7 +24,7 @@ def _count(
         # The weight of judges who died, or were censored, before each rank of time.
         died, censored = np.zeros(n + 1), np.zeros(n + 1)
         for j in range(n):
-            weight = members_seen[g] + (j > i) if r_weights and labels[j] == g else float(j != i)
+            weight = members_seen[g] + (j > i) if r_weights and labels[j] == g else 1.0 * (j != i)
             (died if event[j] else censored)[rank[j] + 1] += weight
         members_seen[g] += 1
         for position in range(n):

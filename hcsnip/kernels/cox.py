@@ -13,7 +13,7 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox_newton import newton
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats, Ints
 
 
@@ -25,16 +25,20 @@ class Workspace(NamedTuple):
     expected: Floats
     z: Floats
     inverse: Floats
+    ones: Floats
 
 
-@kernel
+@routine
 def workspace(risk: ClusterRisk) -> Workspace:
     # Only clusters with an event take part, so there are no more of them than rows.
-    n = risk.at_risk.shape[1] + 1
-    return Workspace(np.empty(n, np.int64), np.empty(n), np.empty(n), np.empty(n), np.empty(n))
+    n = risk.at_risk.shape[1]
+    sums = np.empty((5, n))
+    for row in range(n):
+        sums[4, row] = 1
+    return Workspace(np.empty(n, np.int64), sums[0], sums[1], sums[2], sums[3], sums[4])
 
 
-@kernel
+@step
 def load_entry(
     candidates: Candidates, risk: ClusterRisk, start: Floats, entry: int, work: Workspace, k: int
 ) -> int:
@@ -47,42 +51,55 @@ def load_entry(
     return k
 
 
-@kernel
-def sum_hazards(risk: ClusterRisk, work: Workspace, k: int) -> None:
-    """Set z from the loaded hazards."""
-    at_risk, z = risk.at_risk, work.z
-    for row in range(at_risk.shape[1]):
+@step
+def sum_hazards(risk: ClusterRisk, work: Workspace, first: int, stop: int) -> None:
+    """Set z from these loaded clusters. Rows are short, so each pass takes four clusters."""
+    at_risk, z, last = risk.at_risk, work.z, stop - 1
+    for row in range(len(z)):
         z[row] = 1e-150
-    for g in range(k):
-        c, hazard = work.clusters[g], work.hazard[g]
-        for row in range(at_risk.shape[1]):
-            z[row] += at_risk[c, row] * hazard
+    for g in range(first, stop, 4):
+        g1, g2, g3 = min(g + 1, last), min(g + 2, last), min(g + 3, last)
+        h0, h1 = work.hazard[g], work.hazard[g1] * (g1 > g)
+        h2, h3 = work.hazard[g2] * (g2 > g1), work.hazard[g3] * (g3 > g2)
+        a0, a1 = at_risk[work.clusters[g]], at_risk[work.clusters[g1]]
+        a2, a3 = at_risk[work.clusters[g2]], at_risk[work.clusters[g3]]
+        for row in range(len(z)):
+            z[row] += a0[row] * h0 + a1[row] * h1 + a2[row] * h2 + a3[row] * h3
 
 
-@kernel
+@step
 def expect_events(risk: ClusterRisk, work: Workspace, k: int, weight: Floats) -> float:
     """Set z and the expected events; return Σ (d − expected)²/d, which is 0 at the optimum."""
-    at_risk, inverse = risk.at_risk, work.inverse
-    sum_hazards(risk, work, k)
-    for row in range(at_risk.shape[1]):
+    at_risk, inverse, expected = risk.at_risk, work.inverse, work.expected
+    sum_hazards(risk, work, 0, k)
+    for row in range(len(inverse)):
         inverse[row] = weight[row] / work.z[row]
+    for g in range(0, k, 4):
+        g1, g2, g3 = min(g + 1, k - 1), min(g + 2, k - 1), min(g + 3, k - 1)
+        a0, a1 = at_risk[work.clusters[g]], at_risk[work.clusters[g1]]
+        a2, a3 = at_risk[work.clusters[g2]], at_risk[work.clusters[g3]]
+        e0 = e1 = e2 = e3 = 0.0
+        for row in range(len(inverse)):
+            e0 += a0[row] * inverse[row]
+            e1 += a1[row] * inverse[row]
+            e2 += a2[row] * inverse[row]
+            e3 += a3[row] * inverse[row]
+        expected[g], expected[g1], expected[g2], expected[g3] = e0, e1, e2, e3
     misfit = 0.0
     for g in range(k):
-        c, total = work.clusters[g], 0.0
-        for row in range(at_risk.shape[1]):
-            total += at_risk[c, row] * inverse[row]
-        work.expected[g] = total * work.hazard[g]
-        misfit += (risk.deaths[c] - work.expected[g]) ** 2 / risk.deaths[c]
+        deaths = risk.deaths[work.clusters[g]]
+        expected[g] *= work.hazard[g]
+        misfit += (deaths - expected[g]) * (deaths - expected[g]) / deaths
     return misfit
 
 
-@kernel
+@step
 def climb(risk: ClusterRisk, work: Workspace, k: int) -> None:
     for g in range(k):
         work.hazard[g] *= risk.deaths[work.clusters[g]] / work.expected[g]
 
 
-@kernel
+@step
 def event_term(risk: ClusterRisk, work: Workspace, k: int) -> float:
     total = 0.0
     for g in range(k):
@@ -90,7 +107,7 @@ def event_term(risk: ClusterRisk, work: Workspace, k: int) -> float:
     return total
 
 
-@kernel
+@step
 def _loglik(risk: ClusterRisk, work: Workspace, k: int) -> float:
     total = event_term(risk, work, k)
     n_rows = risk.at_risk.shape[1]
@@ -109,59 +126,26 @@ def _loglik(risk: ClusterRisk, work: Workspace, k: int) -> float:
     return total
 
 
-@kernel
-def maximise(
-    risk: ClusterRisk, work: Workspace, k: int, ones: Floats, low: float, high: float
-) -> float:
+@routine
+def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float) -> float:
     """ℓ at the optimum, or its limit, for the loaded clusters.
 
-    Where it is certain to lie below `low` or above `high`, any value on that side may be returned.
+    Where it is certain to lie below `low`, any smaller value may be returned.
     """
     previous = np.inf
     for _ in range(40):
-        misfit = expect_events(risk, work, k, ones)
-        if misfit < 1e-13:
-            return _loglik(risk, work, k)
-        if high < np.inf or low > -np.inf:
+        misfit = expect_events(risk, work, k, work.ones)
+        slope = 0.0
+        for g in range(k):
+            slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
+        if misfit < 1e-13 or (slope < 0.5 and low > -np.inf):
             loglik = _loglik(risk, work, k)
-            slope = 0.0
-            for g in range(k):
-                slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
             # Events are whole numbers, so a slope below ½ curves enough to leave under k·slope.
-            if loglik > high or (slope < 0.5 and loglik + k * slope < low):
+            if misfit < 1e-13 or loglik + k * slope < low:
                 return loglik
-        if misfit > 0.5 * previous:
+            low = low if loglik < low else -np.inf
+        if not misfit < 0.5 * previous:
             break
         previous = misfit
         climb(risk, work, k)
     return newton(risk, work.clusters[:k], work.hazard[:k])
-
-
-@kernel
-def fit_candidates(
-    candidates: Candidates, risk: ClusterRisk, start: Floats, first: int, stop: int
-) -> Floats:
-    """ℓ for each candidate from `first` up to `stop`."""
-    work, ones = workspace(risk), np.ones(risk.at_risk.shape[1])
-    loglik = np.empty(stop - first)
-    for row in range(first, stop):
-        loglik[row - first] = fit_candidate(
-            candidates, risk, start, row, work, ones, -np.inf, np.inf
-        )
-    return loglik
-
-
-@kernel
-def fit_candidate(
-    candidates: Candidates,
-    risk: ClusterRisk,
-    start: Floats,
-    row: int,
-    work: Workspace,
-    ones: Floats,
-    low: float,
-    high: float,
-) -> float:
-    k = load_entry(candidates, risk, start, row // candidates.n_second, work, 0)
-    k = load_entry(candidates, risk, start, candidates.n_first + row % candidates.n_second, work, k)
-    return maximise(risk, work, k, ones, low, high)

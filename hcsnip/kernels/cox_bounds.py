@@ -5,14 +5,19 @@ Fit the two branches as two clusters, giving z_r and the first branch's share w_
 Below: log x ≤ log z + x/z − 1 leaves a Poisson likelihood, whose maximum is a sum over clusters.
 Above: by Jensen's inequality, log(Z_a + Z_b) ≥ w log(Z_a/w) + (1 − w) log(Z_b/(1 − w)), which
 leaves one weighted fit per entry.
+
+A weighted fit has no maximum when, say, a branch's last survivor is in a cluster without events.
+Such entries move to a further *layer*, with shares from a candidate of their own. Each candidate
+belongs to one layer; an entry's bound is −∞ in the layers that it is not in.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.kernels.candidates import Candidates, per_entry
+from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import (
+    Workspace,
     climb,
     event_term,
     expect_events,
@@ -22,27 +27,35 @@ from hcsnip.kernels.cox import (
     workspace,
 )
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats
 
-# Stands for infinity, yet can be added to a penalty of −infinity's own stand-in.
+# Finite, so that adding −∞ to it is safe.
 UNBOUNDED = 1e100
 _MARGIN = 1e-5
+_MOST_LAYERS = 12
 
 
 class Baseline(NamedTuple):
-    """The two-branch fit: each branch's share of z, Σ log z, and each cluster's hazard under it."""
+    """A fit's z split by branch (2 × rows), and each cluster's events over its exposure in it."""
 
-    shares: Floats
-    log_z: float
+    parts: Floats
     hazard: Floats
 
 
-@kernel
+@step
+def _split_z(risk: ClusterRisk, work: Workspace, k_first: int, k: int, parts: Floats) -> None:
+    for side in range(2):
+        sum_hazards(risk, work, k_first * side, k if side else k_first)
+        for row in range(parts.shape[1]):
+            parts[side, row] = work.z[row]
+
+
+@routine
 def fit_baseline(candidates: Candidates, risk: ClusterRisk) -> Baseline:
     n_clusters, n_rows = risk.at_risk.shape
     branches = ClusterRisk(np.zeros((2, n_rows)), np.zeros(2))
-    work = workspace(risk)
+    work, parts, hazard = workspace(risk), np.empty((2, n_rows)), np.empty(n_clusters)
     k = 0
     for side in range(2):
         entry = side * candidates.n_first
@@ -54,59 +67,114 @@ def fit_baseline(candidates: Candidates, risk: ClusterRisk) -> Baseline:
         if branches.deaths[side] > 0:
             work.clusters[k], work.hazard[k] = side, 1.0
             k += 1
-    maximise(branches, work, k, np.ones(n_rows), -np.inf, np.inf)
-    sum_hazards(branches, work, k)
-
-    shares, log_z = np.zeros((2, n_rows)), 0.0
+    maximise(branches, work, k, -np.inf)
+    _split_z(branches, work, int(branches.deaths[0] > 0), k, parts)
     for row in range(n_rows):
-        work.inverse[row] = 1 / work.z[row]
-        log_z += np.log(work.z[row])
-        for g in range(k):
-            side = work.clusters[g]
-            shares[side, row] = branches.at_risk[side, row] * work.hazard[g] * work.inverse[row]
-    hazard = np.zeros(n_clusters)
+        work.inverse[row] = 1 / (parts[0, row] + parts[1, row])
     for c in range(n_clusters):
         exposure = 1e-150
         for row in range(n_rows):
             exposure += risk.at_risk[c, row] * work.inverse[row]
         hazard[c] = risk.deaths[c] / exposure
-    return Baseline(shares, log_z, hazard)
+    return Baseline(parts, hazard)
 
 
-@kernel
-def entry_bounds(
-    candidates: Candidates, risk: ClusterRisk, baseline: Baseline
-) -> tuple[Floats, Floats]:
-    """Per entry, lower and upper: ℓ(a, b) lies between lower[a] + lower[b] and the upper sum."""
-    poisson = np.zeros(len(risk.deaths))
+@routine
+def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
+    """ℓ(a, b) ≥ lower[0, a] + lower[0, b]: one layer serves all."""
+    poisson, log_z = np.zeros(len(risk.deaths)), 0.0
     for c in range(len(poisson)):
         if risk.deaths[c] > 0:
             poisson[c] = risk.deaths[c] * np.log(baseline.hazard[c])
-    lower = per_entry(candidates, poisson, False)
-    upper = np.empty(len(lower))
-    work = workspace(risk)
-    for side in range(2):
-        weight = baseline.shares[side]
-        entropy = 0.0
-        for share in weight:
-            entropy += share * np.log(share + 1e-300)
-        first = side * candidates.n_first
-        for entry in range(first, first + (candidates.n_second if side else candidates.n_first)):
-            lower[entry] -= 1e-8 + (0 if side else baseline.log_z)
-            upper[entry] = UNBOUNDED
-            k = load_entry(candidates, risk, baseline.hazard, entry, work, 0)
-            previous = np.inf
-            for _ in range(200):
-                misfit = expect_events(risk, work, k, weight)
-                if misfit < 1e-7 and misfit < 0.9 * previous:
-                    bound = event_term(risk, work, k) + entropy + _MARGIN
-                    for row in range(len(weight)):
-                        bound -= weight[row] * np.log(work.z[row])
-                    upper[entry] = bound
-                    break
-                # The weighted fit may have no maximum; then the misfit stops falling.
-                if not misfit < 0.98 * previous:
-                    break
-                previous = misfit
-                climb(risk, work, k)
-    return lower, upper
+    for row in range(baseline.parts.shape[1]):
+        log_z += np.log(baseline.parts[0, row] + baseline.parts[1, row])
+    lower = np.empty((1, candidates.n_first + candidates.n_second))
+    for entry in range(lower.shape[1]):
+        lower[0, entry] = -1e-8 - log_z / 2
+        for slot in range(candidates.entry_start[entry], candidates.entry_start[entry + 1]):
+            lower[0, entry] += poisson[candidates.clusters[slot]]
+    return lower
+
+
+@step
+def _weighted_log_ratio(z: Floats, reference: Floats, weight: Floats) -> float:
+    """At most Σ weight · log(z/reference), and all but equal: the series vectorises, log does not."""
+    total = 0.0
+    for row in range(len(weight)):
+        both, gap = z[row] + reference[row], z[row] - reference[row]
+        s = gap / both
+        t = s * s
+        tail = both / z[row] * both / reference[row] / 4 if gap < 0 else 1.0
+        total += weight[row] * s * (1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * tail / 9))))
+    return 2 * total
+
+
+@step
+def _upper_bound(
+    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats
+) -> float:
+    previous = np.inf
+    for _ in range(200):
+        misfit = expect_events(risk, work, k, weight)
+        if misfit < 1e-7 and misfit < 0.9 * previous:
+            bound = event_term(risk, work, k) - _weighted_log_ratio(work.z, reference, weight)
+            return min(bound + _MARGIN, UNBOUNDED)
+        if not misfit < 0.98 * previous:
+            break
+        previous = misfit
+        climb(risk, work, k)
+    return UNBOUNDED
+
+
+@step
+def _simplest(candidates: Candidates, bounds: Floats, first: int, stop: int) -> int:
+    """The entry of this layer and list that has the fewest clusters."""
+    best, fewest = first, candidates.n_samples + 1
+    for entry in range(first, stop):
+        size = candidates.entry_start[entry + 1] - candidates.entry_start[entry]
+        if bounds[entry] > -np.inf and size < fewest:
+            best, fewest = entry, size
+    return best
+
+
+@routine
+def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
+    """ℓ(a, b) ≤ upper[layer, a] + upper[layer, b] in the candidate's layer."""
+    edges = (0, candidates.n_first, candidates.n_first + candidates.n_second)
+    upper, n_layers = np.empty((_MOST_LAYERS, edges[2])), 1
+    for entry in range(edges[2]):
+        upper[0, entry] = 0
+    work, parts, start = workspace(risk), baseline.parts, baseline.hazard
+    weight = np.empty(parts.shape[1])
+    for layer in range(_MOST_LAYERS):
+        if layer == n_layers:
+            break
+        bounds = upper[layer]
+        if layer:
+            a = _simplest(candidates, bounds, edges[0], edges[1])
+            b = _simplest(candidates, bounds, edges[1], edges[2])
+            k_first = load_entry(candidates, risk, start, a, work, 0)
+            k = load_entry(candidates, risk, start, b, work, k_first)
+            maximise(risk, work, k, -np.inf)
+            parts = np.empty(parts.shape)
+            _split_z(risk, work, k_first, k, parts)
+        for side in range(2):
+            offset, n_bounded, n_unbounded = 0.0, 0, 0
+            for row in range(len(weight)):
+                z = parts[0, row] + parts[1, row]
+                weight[row] = parts[side, row] / z
+                offset -= weight[row] * np.log(z)
+            for entry in range(edges[side], edges[side + 1]):
+                if bounds[entry] > -np.inf:
+                    k = load_entry(candidates, risk, start, entry, work, 0)
+                    bounds[entry] = offset + _upper_bound(risk, work, k, parts[side], weight)
+                    n_unbounded += bounds[entry] == UNBOUNDED
+                    n_bounded += bounds[entry] < UNBOUNDED
+            partners = edges[2 - side] - edges[1 - side]
+            if n_bounded and n_unbounded * (partners - 1) > partners and n_layers < _MOST_LAYERS:
+                for entry in range(edges[2]):
+                    upper[n_layers, entry] = bounds[entry]
+                    if edges[side] <= entry < edges[side + 1]:
+                        upper[layer if bounds[entry] == UNBOUNDED else n_layers, entry] = -np.inf
+                n_layers += 1
+    return upper[:n_layers]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats, Ints
 
 
-@kernel
+@routine
 def newton(risk: ClusterRisk, clusters: Ints, hazard: Floats) -> float:
     """Climb from `hazard`, which is updated, and return ℓ.
 
@@ -15,36 +15,36 @@ def newton(risk: ClusterRisk, clusters: Ints, hazard: Floats) -> float:
     """
     k, n_rows = len(clusters), risk.at_risk.shape[1]
     shares, coupling = np.empty((k, n_rows)), np.empty((k, k))
-    beta, trial, step = np.empty(k), np.empty(k), np.zeros(k)
+    beta, trial, move = np.empty(k), np.empty(k), np.zeros(k)
     for g in range(k):
         beta[g] = np.log(hazard[g])
     loglik, scale, decrement = -np.inf, 1.0, 1.0
     while scale * decrement > 1e-11:
         for g in range(k):
-            trial[g] = beta[g] + scale * step[g]
+            trial[g] = beta[g] + scale * move[g]
         reached = _evaluate(risk, clusters, trial, shares)
         if not reached > loglik:
             scale /= 2
             continue
         loglik, beta, trial = reached, trial, beta
         for g in range(k):
-            step[g] = risk.deaths[clusters[g]]
+            move[g] = risk.deaths[clusters[g]]
             for row in range(n_rows):
-                step[g] -= shares[g, row]
+                move[g] -= shares[g, row]
             for h in range(g):
                 total = 0.0
                 for row in range(n_rows):
                     total += shares[g, row] * shares[h, row]
                 coupling[g, h] = total
-        scale, decrement = 1.0, _solve_laplacian(coupling, step)
+        scale, decrement = 1.0, _solve_laplacian(coupling, move)
         for g in range(k):
-            scale = min(scale, (4 + k) / abs(step[g]))
+            scale = min(scale, (4 + k) / abs(move[g]))
     for g in range(k):
         hazard[g] = np.exp(beta[g])
     return loglik
 
 
-@kernel
+@routine
 def _evaluate(risk: ClusterRisk, clusters: Ints, beta: Floats, shares: Floats) -> float:
     """Return ℓ and set each cluster's share of z, scaling each row by its largest hazard."""
     k = len(clusters)
@@ -71,29 +71,29 @@ def _evaluate(risk: ClusterRisk, clusters: Ints, beta: Floats, shares: Floats) -
     return loglik
 
 
-@kernel
-def _solve_laplacian(coupling: Floats, step: Floats) -> float:
-    """Turn the gradient in `step` into Newton's step; return their product.
+@step
+def _solve_laplacian(coupling: Floats, move: Floats) -> float:
+    """Turn the gradient in `move` into Newton's step; return their product.
 
     The Hessian is the Laplacian of the couplings (the lower triangle). Elimination in that form
     never subtracts, so it stays accurate when a coupling all but vanishes.
     """
-    k = len(step)
+    k = len(move)
     decrement = 0.0
     for g in range(k - 1, 0, -1):
         pivot = 1e-13
         for h in range(g):
             pivot += coupling[g, h]
         coupling[g, g] = pivot
-        decrement += step[g] ** 2 / pivot
+        decrement += move[g] ** 2 / pivot
         for h in range(g):
             share = coupling[g, h] / pivot
-            step[h] += share * step[g]
+            move[h] += share * move[g]
             for j in range(h):
                 coupling[h, j] += share * coupling[g, j]
-    step[0] = 0
+    move[0] = 0
     for g in range(1, k):
         for h in range(g):
-            step[g] += coupling[g, h] * step[h]
-        step[g] /= coupling[g, g]
+            move[g] += coupling[g, h] * move[h]
+        move[g] /= coupling[g, g]
     return decrement

@@ -4,14 +4,14 @@ Taken in order of quality, only a candidate that sets a record in outcome score 
 outcome rank is bracketed by counting bounds, and made exact only while brackets overlap.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.kernels.cox import Workspace, fit_candidate, workspace
+from hcsnip.kernels.cox import Workspace, load_entry, maximise, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, routine, step
 from hcsnip.support.types import Floats, Ints
 
 # Everything here is on the scale of ℓ, half that of BIC, where scores within 1e-9 tie.
@@ -28,7 +28,7 @@ class Penalty(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """Per-entry bounds, with the entries' own penalties, and what an exact fit needs.
+    """Layers of per-entry bounds, with the entries' own penalties, and what an exact fit needs.
 
     With no rows in `risk`, the likelihood is a sum over clusters and the bounds are exact.
     """
@@ -41,15 +41,15 @@ class Scores(NamedTuple):
 
 
 class _Sorted(NamedTuple):
-    """One bound's entries by list, group and falling value; `edges` delimits the runs."""
+    """A bound's entries by layer, list, group and falling value; `edges` delimits the runs."""
 
     entries: Ints
     values: Floats
     edges: Ints
 
 
-def quality_order(quality: Floats, n_second: int) -> Ints:
-    """The (a, b) of each candidate from the best quality down; ties in candidate order."""
+def quality_order(quality: Floats, candidates: Candidates) -> Ints:
+    """The entries of each candidate from the best quality down; ties in candidate order."""
     keys = -quality
     keys[np.isnan(keys)] = np.inf
     order = np.argsort(keys)
@@ -58,146 +58,187 @@ def quality_order(quality: Floats, n_second: int) -> Ints:
         # Sorting whole numbers is several times quicker than a stable sort of floats.
         order[1:] += np.cumsum(ranked[1:] != ranked[:-1]) * len(order)
         order = np.sort(order) % len(order)
-    pairs = np.empty((len(order), 2), np.int32)
-    np.divmod(order, n_second, out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
+    pairs = np.empty((len(order), 2), np.uint32)
+    np.divmod(order, candidates.n_second, out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
+    pairs[:, 1] += candidates.n_first
     return pairs
 
 
-@kernel
+@routine
 def _sort_bound(candidates: Candidates, bound: Floats, penalty: Penalty) -> _Sorted:
+    n_layers, n_entries = bound.shape
     n_groups = (len(penalty.joint) + 1) // 2
-    run = penalty.group.copy()
-    edges = np.zeros(2 * n_groups + 1, np.int64)
-    for entry in range(len(bound)):
-        run[entry] += n_groups * (entry >= candidates.n_first)
-        edges[run[entry] + 1] += 1
-    for position in range(1, len(edges)):
-        edges[position] += edges[position - 1]
-    free = edges.copy()
-    entries, values = np.empty(len(bound), np.int64), np.empty(len(bound))
-    for entry in np.argsort(bound)[::-1]:
-        entries[free[run[entry]]], values[free[run[entry]]] = entry, bound[entry]
-        free[run[entry]] += 1
+    entries, values = np.empty(n_layers * n_entries, np.int64), np.empty(n_layers * n_entries)
+    edges, count = np.empty(2 * n_layers * n_groups + 1, np.int64), 0
+    for run in range(len(edges) - 1):
+        edges[run], layer, side = count, run // n_groups // 2, run // n_groups % 2
+        for entry in range(side * candidates.n_first, n_entries if side else candidates.n_first):
+            if penalty.group[entry] == run % n_groups and bound[layer, entry] > -np.inf:
+                entries[count], values[count] = entry, bound[layer, entry]
+                count += 1
+        _sort_falling(values[edges[run] : count], entries[edges[run] : count])
+    edges[-1] = count
     return _Sorted(entries, values, edges)
 
 
-@kernel
+@step
+def _sort_falling(values: Floats, entries: Ints) -> None:
+    """Shell's sort: Numba's own takes seconds to compile."""
+    gap = len(values)
+    while gap > 1:
+        gap = max(gap * 4 // 11, 1)
+        for i in range(gap, len(values)):
+            value, entry, place = values[i], entries[i], i
+            while place >= gap and values[place - gap] < value:
+                values[place], entries[place] = values[place - gap], entries[place - gap]
+                place -= gap
+            values[place], entries[place] = value, entry
+
+
+@step
 def _count_above(bound: _Sorted, joint: Floats, threshold: float) -> int:
     """How many candidates have this bound above the threshold."""
     _, values, edges = bound
-    n_groups, count = len(edges) // 2, 0
-    for first in range(n_groups):
-        for second in range(n_groups):
-            low, stop = edges[n_groups + second], edges[n_groups + second + 1]
-            for a in range(edges[first], edges[first + 1]):
-                while (
-                    stop > low and values[a] + values[stop - 1] + joint[first + second] <= threshold
-                ):
-                    stop -= 1
-                if stop == low:
-                    break
-                count += stop - low
+    n_groups, count = (len(joint) + 1) // 2, 0
+    for runs in range(0, len(edges) - 1, 2 * n_groups):
+        for first in range(n_groups):
+            for second in range(n_groups):
+                low, stop = edges[runs + n_groups + second], edges[runs + n_groups + second + 1]
+                shared = joint[first + second]
+                for a in range(edges[runs + first], edges[runs + first + 1]):
+                    while stop > low and values[a] + values[stop - 1] + shared <= threshold:
+                        stop -= 1
+                    if stop == low:
+                        break
+                    count += stop - low
     return count
 
 
-@kernel
+@step
+def _count_reaching(bound: _Sorted, joint: Floats, score: float) -> int:
+    """How many candidates have a bound that is above the score or ties with it."""
+    return _count_above(bound, joint, score - TIE - 2e-16 * abs(score))
+
+
+@step
+def _entries_at(by_quality: Ints, rank: int) -> tuple[Any, Any]:
+    return np.int64(by_quality[rank, 0]), np.int64(by_quality[rank, 1])
+
+
+@step
+def _next_reaching(
+    bound: Floats, penalty: Penalty, by_quality: Ints, first: int, stop: int, floor: float
+) -> tuple[int, float]:
+    """The first quality rank from `first` whose bound reaches `floor`, and that bound."""
+    for rank in range(first, stop):
+        a, b = by_quality[rank, 0], by_quality[rank, 1]
+        value = bound[0, a] + bound[0, b]
+        for layer in range(1, len(bound)):
+            value = max(value, bound[layer, a] + bound[layer, b])
+        if len(penalty.joint) > 1:
+            value += penalty.joint[penalty.group[a] + penalty.group[b]]
+        if value >= floor:
+            return rank, value
+    return stop, floor
+
+
+@routine
 def _score(
-    candidates: Candidates,
-    scores: Scores,
-    a: int,
-    b: int,
-    near: float,
-    work: Workspace,
-    ones: Floats,
+    candidates: Candidates, scores: Scores, a: int, b: int, near: float, work: Workspace
 ) -> float:
     """The score of entries (a, b): exact unless it is certain to fall short of `near`."""
     penalty = scores.penalty
     joint = penalty.joint[penalty.group[a] + penalty.group[b]]
-    if len(ones) == 0 or joint == WORST:
-        return scores.lower[a] + scores.lower[b] + joint
+    if len(work.z) == 0 or joint == WORST:
+        return scores.lower[0, a] + scores.lower[0, b] + joint
+    k = load_entry(candidates, scores.risk, scores.start, a, work, 0)
+    k = load_entry(candidates, scores.risk, scores.start, b, work, k)
     offset = penalty.entry[a] + penalty.entry[b] + joint
-    row = a * candidates.n_second + b - candidates.n_first
-    low = near - offset - 2 * TIE
-    return offset + fit_candidate(
-        candidates, scores.risk, scores.start, row, work, ones, low, np.inf
-    )
+    return offset + maximise(scores.risk, work, k, near - offset - 2 * TIE)
 
 
-@kernel
+@routine
 def _exact_rank(
     candidates: Candidates,
     scores: Scores,
     upper: _Sorted,
     score: float,
-    row: int,
+    pair: tuple[int, int],
     work: Workspace,
-    ones: Floats,
 ) -> int:
     """How many candidates outscore the given one, or tie with it and come before it."""
-    lower, (_, group, joint) = scores.lower, scores.penalty
-    n_groups, rank = len(upper.edges) // 2, 0
-    lower_in_order = lower[upper.entries]
-    for a in range(candidates.n_first):
-        for second in range(n_groups):
-            shared = joint[group[a] + second]
-            for position in range(
-                upper.edges[n_groups + second], upper.edges[n_groups + second + 1]
-            ):
-                if scores.upper[a] + upper.values[position] + shared < score - TIE:
-                    break
-                if lower[a] + lower_in_order[position] + shared > score + TIE:
-                    rank += 1
-                    continue
-                b = upper.entries[position]
-                other = _score(candidates, scores, a, b, score, work, ones)
-                earlier = a * candidates.n_second + b - candidates.n_first < row
-                rank += other > score + TIE or (earlier and other >= score - TIE)
+    lower, (_, group, joint), (entries, values, edges) = scores.lower[0], scores.penalty, upper
+    n_groups, rank = (len(joint) + 1) // 2, 0
+    for runs in range(0, len(edges) - 1, 2 * n_groups):
+        for i in range(edges[runs], edges[runs + n_groups]):
+            a = entries[i]
+            for second in range(n_groups):
+                shared, run = joint[group[a] + second], runs + n_groups + second
+                for j in range(edges[run], edges[run + 1]):
+                    if values[i] + values[j] + shared < score - TIE:
+                        break
+                    b = entries[j]
+                    other = lower[a] + lower[b] + shared
+                    if other <= score + TIE:
+                        other = _score(candidates, scores, a, b, score, work)
+                    rank += other > score + TIE or (other >= score - TIE and (a, b) < pair)
     return rank
 
 
 @kernel
 def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> int:
     """The winning candidate. A tie in the sum goes to the better outcome rank."""
-    penalty, n_first = scores.penalty, candidates.n_first
-    group, joint, bound = penalty.group, penalty.joint, scores.upper
+    penalty, joint, work = scores.penalty, scores.penalty.joint, workspace(scores.risk)
     lower = _sort_bound(candidates, scores.lower, penalty)
     upper = _sort_bound(candidates, scores.upper, penalty)
-    work, ones = workspace(scores.risk), np.ones(scores.risk.at_risk.shape[1])
 
-    # Per record: its row, quality rank, least and greatest rank sum; and its score.
-    records, record_scores = [(0, 0, 0, 0)][:0], [0.0][:0]
-    record, record_row, ceiling = -np.inf, 0, len(by_quality)
-    for quality_rank in range(len(by_quality)):
-        if quality_rank > ceiling:
-            break
-        a, b = np.int64(by_quality[quality_rank, 0]), by_quality[quality_rank, 1] + n_first
-        if bound[a] + bound[b] + joint[group[a] + group[b]] < record - TIE:
-            continue
-        score = _score(candidates, scores, a, b, record, work, ones)
-        row = a * candidates.n_second + b - n_first
-        if score > record + TIE or (score >= record - TIE and row < record_row):
-            record, record_row = score, row
-            least = quality_rank + _count_above(lower, joint, score + TIE)
-            if least <= ceiling:
-                floor = np.nextafter(score - TIE, -np.inf)
-                most = quality_rank + _count_above(upper, joint, floor) - 1
-                ceiling = min(ceiling, most)
-                records.append((row, quality_rank, least, most))
-                record_scores.append(score)
-
+    # The bounds alone give a ceiling on the best sum, which spares most records their fit.
+    rank, floor, ceiling = -1, -np.inf, len(by_quality) - 1
     while True:
-        # Later records have better outcome ranks, so they take ties.
-        leader = 0
-        for i in range(len(records)):
-            if records[i][2] <= records[leader][2]:
-                leader = i
-        row, quality_rank, least, most = records[leader]
-        is_clear = True
-        for i in range(len(records)):
-            is_clear &= i == leader or records[i][2] > most
-        if is_clear or least == most:
-            return row
-        exact = quality_rank + _exact_rank(
-            candidates, scores, upper, record_scores[leader], row, work, ones
+        rank, bound = _next_reaching(
+            scores.lower, penalty, by_quality, rank + 1, ceiling + 1, floor
         )
-        records[leader] = (row, quality_rank, exact, exact)
+        if rank > ceiling:
+            break
+        ceiling = min(ceiling, rank + _count_reaching(upper, joint, bound) - 1)
+        floor = bound + 1e-3 + 1e-9 * abs(bound)
+
+    # Per contender: its score, its quality rank, and its least and greatest rank sums.
+    contenders = [(0.0, 0, 0, 0)]
+    contenders.pop()
+    rank, floor, counted, record, holder = -1, -np.inf, -np.inf, -np.inf, (0, 0)
+    while True:
+        rank, bound = _next_reaching(
+            scores.upper, penalty, by_quality, rank + 1, ceiling + 1, floor
+        )
+        if rank > ceiling:
+            break
+        if counted < bound < 1e99:
+            counted = bound
+            if rank + _count_above(lower, joint, bound + TIE) > ceiling:
+                floor = bound + 1e-15 * abs(bound)
+                continue
+        pair = _entries_at(by_quality, rank)
+        score = _score(candidates, scores, pair[0], pair[1], floor + TIE, work)
+        if score >= floor and (score > record + TIE or pair < holder):
+            record, holder, floor = score, pair, max(floor, score - TIE)
+            most = rank + _count_reaching(upper, joint, score) - 1
+            contenders.append((score, rank, rank + _count_above(lower, joint, score + TIE), most))
+            ceiling = min(ceiling, most)
+
+    assert len(contenders) > 0, "the bounds on the likelihood exclude every candidate"
+    while True:
+        # At equal sums the later one has the better outcome rank.
+        leader = 0
+        for i in range(len(contenders)):
+            if contenders[i][2] <= contenders[leader][2]:
+                leader = i
+        score, rank, least, most = contenders[leader]
+        pair = _entries_at(by_quality, rank)
+        is_clear = True
+        for i in range(len(contenders)):
+            is_clear &= i == leader or contenders[i][2] > most
+        if is_clear or least == most:
+            return pair[0] * candidates.n_second + pair[1] - candidates.n_first
+        exact = rank + _exact_rank(candidates, scores, upper, score, pair, work)
+        contenders[leader] = (score, rank, exact, exact)

@@ -11,7 +11,7 @@ import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.tree import node_spans
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, routine, step
 from hcsnip.support.limits import MAX_STORED
 from hcsnip.support.types import Floats, Ints
 
@@ -46,13 +46,13 @@ def snip(tree: Floats, minclus: int, family: str = "hcsnip") -> Candidates | Non
     return Candidates(entry_start, clusters, *_members(nodes, shapes), n_first, n_second, n)
 
 
-@kernel
+@step
 def _within(nodes: _Nodes, inner: int, outer: int) -> bool:
     offset = nodes.start[inner] - nodes.start[outer]
     return offset >= 0 and offset + nodes.size[inner] <= nodes.size[outer]
 
 
-@kernel
+@step
 def _insert_sorted(values: Ints, count: int, value: int) -> int:
     position = count
     while position > 0 and values[position - 1] > value:
@@ -62,7 +62,7 @@ def _insert_sorted(values: Ints, count: int, value: int) -> int:
     return count + 1
 
 
-@kernel
+@routine
 def _recipes(
     nodes: _Nodes, latest: Ints, minclus: int, cuts_only: bool, budget: int
 ) -> list[tuple[int, int, int]]:
@@ -128,14 +128,14 @@ def _recipes(
     return recipes
 
 
-@kernel
+@step
 def _scramble(x: int) -> int:
     x = (x ^ (x >> 31)) * 0x2545F4914F6CDD1D + 0x1234567
     x = (x ^ (x >> 29)) * 0x5851F42D4C957F2D
     return x ^ (x >> 32)
 
 
-@kernel
+@step
 def _describe(nodes: _Nodes, base: int, other: int) -> tuple[int, int, bool]:
     """A cluster's size, a 64-bit key of its samples, and whether it is one run of leaves."""
     low, size = nodes.start[base], nodes.size[base]
@@ -150,7 +150,7 @@ def _describe(nodes: _Nodes, base: int, other: int) -> tuple[int, int, bool]:
     return size + sign * nodes.size[other], _scramble(key), is_run
 
 
-@kernel
+@step
 def _follow(nodes: _Nodes, latest: Ints, recipe: tuple[int, int, int], parts: Ints) -> int:
     """Write the recipe's clusters into `parts` as (base, other) nodes; return how many."""
     cut, node, sample = recipe

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, per_entry
-from hcsnip.kernels.cox import fit_candidates
-from hcsnip.kernels.cox_bounds import entry_bounds, fit_baseline
+from hcsnip.kernels.cox import load_entry, maximise, workspace
+from hcsnip.kernels.cox_bounds import fit_baseline, lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
 from hcsnip.kernels.rank_sum import WORST, Penalty, Scores, best_rank_sum, quality_order
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
@@ -51,11 +51,11 @@ class SurvivalOutcome:
     def scores(self, candidates: Candidates, n_jobs: int | None = -1) -> Floats:
         """The criterion of every candidate, each fitted exactly."""
         risk = cluster_risk(candidates, self.rows, np.arange(len(self.time)))
-        start, total = fit_baseline(candidates, risk).hazard, candidates.n_candidates
+        total = candidates.n_candidates
         step = 1 + 2_000_000 // (1 + len(self.rows.efron))
 
         def fit(first: int) -> Floats:
-            return fit_candidates(candidates, risk, start, first, min(first + step, total))
+            return _fit_candidates(candidates, risk, first, min(first + step, total))
 
         blocks = range(0, total, step)
         fits = parallel_map(fit, blocks, n_jobs) if len(blocks) > 1 else [fit(0)]
@@ -72,6 +72,19 @@ class SurvivalOutcome:
 
 
 @kernel
+def _fit_candidates(candidates: Candidates, risk: ClusterRisk, first: int, stop: int) -> Floats:
+    start, work = fit_baseline(candidates, risk).hazard, workspace(risk)
+    loglik = np.empty(stop - first)
+    for row in range(first, stop):
+        a, b = row // candidates.n_second, candidates.n_first + row % candidates.n_second
+        k = load_entry(
+            candidates, risk, start, b, work, load_entry(candidates, risk, start, a, work, 0)
+        )
+        loglik[row - first] = maximise(risk, work, k, -np.inf)
+    return loglik
+
+
+@kernel
 def _survival_winners(
     candidates: Candidates, rows: RiskRows, penalty: Penalty, by_quality: Ints, permutations: Ints
 ) -> Ints:
@@ -79,10 +92,12 @@ def _survival_winners(
     for i in range(len(winners)):
         risk = cluster_risk(candidates, rows, permutations[i])
         baseline = fit_baseline(candidates, risk)
-        lower, upper = entry_bounds(candidates, risk, baseline)
-        for entry in range(len(lower)):
-            lower[entry] += penalty.entry[entry]
-            upper[entry] += penalty.entry[entry]
+        lower = lower_bounds(candidates, risk, baseline)
+        upper = upper_bounds(candidates, risk, baseline)
+        for bound in (lower, upper):
+            for layer in range(len(bound)):
+                for entry in range(bound.shape[1]):
+                    bound[layer, entry] += penalty.entry[entry]
         scores = Scores(lower, upper, penalty, risk, baseline.hazard)
         winners[i] = best_rank_sum(candidates, scores, by_quality)
     return winners
@@ -118,7 +133,7 @@ class NominalOutcome:
         winners = []
         for permutation in permutations:
             exact = self._entry_loglik(candidates, self.levels[permutation]) + penalty.entry
-            scores = Scores(exact, exact, penalty, no_rows, np.empty(0))
+            scores = Scores(exact[None], exact[None], penalty, no_rows, np.empty(0))
             winners.append(best_rank_sum(candidates, scores, by_quality))
         return np.array(winners)
 
@@ -148,7 +163,7 @@ class Selector:
 
     def __init__(self, candidates: Candidates, quality: Floats, outcome: Outcome) -> None:
         self.candidates, self.outcome = candidates, outcome
-        self.by_quality = quality_order(quality, candidates.n_second)
+        self.by_quality = quality_order(quality, candidates)
         self.penalty = outcome.penalty(candidates)
         self.identity = np.arange(candidates.n_samples)[None]
 

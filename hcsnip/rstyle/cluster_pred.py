@@ -119,7 +119,12 @@ def cluster_pred(
 
     pvalue = logrank_pvalue(*follow_up, assigned)
     title = f"New samples: log-rank p = {pvalue:.3g}"
-    figure = plots.kaplan_meier(*follow_up, labels, title=title) if plot_it else None
+    figure = None
+    if plot_it:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+        figure = plots.kaplan_meier(*follow_up, labels, title=title, ax=ax)
     return ClusterPrediction(labels, kaplan_meier_table(*follow_up, labels), pvalue, figure)
 
 

@@ -27,7 +27,7 @@ def EnvioPlot(
 
     "knn" gives one value per sample, in sample order, drawn as violins. "normal" gives one per
     cluster, in label order, and NaN for fewer than 3 samples. `col` and `names` have one entry
-    per cluster. Without `parti`, all samples form one cluster.
+    per cluster. Without `parti`, all samples form one cluster. Without `ax`, pyplot gets a new figure.
     """
     check_choice(method, "method", ("knn", "normal"))
     [profiles] = completed(check_profiles(X, samples_in_columns=True), 30)
@@ -41,6 +41,10 @@ def EnvioPlot(
     else:
         clusters = (profiles.values[codes == g] for g in range(len(levels)))
         entropy, labels = np.array([normal_entropy(values) for values in clusters]), levels
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
     plots.entropy_violins(entropy, labels, horizontal=horizontal, colors=col, names=names, ax=ax)
     return entropy
 

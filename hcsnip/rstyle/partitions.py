@@ -40,6 +40,8 @@ class Partitions(np.lib.mixins.NDArrayOperatorsMixin):
         return np.asarray(self[:], dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(target, Partitions) for target in options.get("out", ())):
+            raise TypeError("Partitions are read-only")
         arrays = (np.asarray(x) if isinstance(x, Partitions) else x for x in inputs)
         return getattr(ufunc, method)(*arrays, **options)
 

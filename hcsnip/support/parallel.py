@@ -13,6 +13,7 @@ from hcsnip.support.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+_DELAY = 1  # seconds before a progress bar appears
 
 
 @cache
@@ -44,7 +45,7 @@ def progress_bar(total: int, unit: str, show: bool | None = None) -> Any:
         total=total,
         desc=unit,
         unit="",
-        delay=1,
+        delay=_DELAY,
         leave=False,
         disable=None if show is None else not show,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, routine, step
 from hcsnip.support.types import Floats, Ints
 
 
@@ -18,13 +18,13 @@ def condense(dis: Floats) -> Floats:
     return condensed
 
 
-@kernel
+@step
 def _row_offset(n: int, i: int) -> int:
     """Pair (i, j), with i < j, is at this offset plus j in a condensed matrix."""
     return i * (2 * n - i - 3) // 2 - 1
 
 
-@kernel
+@routine
 def members_of(candidates: Candidates, c: int) -> Ints:
     return candidates.members[candidates.cluster_start[c] : candidates.cluster_start[c + 1]]
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.quality.clusters import members_of
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, routine
 from hcsnip.support.types import Floats, Ints
 
 
-@kernel
+@routine
 def _clusters_of(candidates: Candidates, entry: int) -> Ints:
     return candidates.clusters[candidates.entry_start[entry] : candidates.entry_start[entry + 1]]
 

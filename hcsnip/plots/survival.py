@@ -117,7 +117,7 @@ def hazard_ratios(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         for edge, beyond, arrow in ((left, estimate < left, "<"), (right, estimate > right, ">")):
             if beyond.any():
                 ax.plot(edge, row, arrow, color=color, clip_on=False)
-        style.add_margin_text(ax, _in_words(estimate), row, 12)
+        style.add_margin_text(ax, ratio_in_words(estimate), row, 12)
     ax.set_yticks(range(len(table)), style.group_names(table.index, most=60))
     ax.set(ylim=(len(table) - 0.4, -0.6), xlabel="Hazard ratio")
     ax.spines["left"].set_visible(False)
@@ -129,7 +129,7 @@ def _is_reference(estimate: Floats) -> bool:
     return bool(estimate[0] == 1 and np.isnan(estimate[1:]).all())
 
 
-def _in_words(estimate: Floats) -> str:
+def ratio_in_words(estimate: Floats) -> str:
     if _is_reference(estimate):
         return "1 (reference)"
     if np.isnan(estimate[0]):

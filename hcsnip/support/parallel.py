@@ -46,6 +46,7 @@ def progress_bar(total: int, unit: str, show: bool | None = None) -> Any:
         desc=unit,
         unit="",
         delay=_DELAY,
+        mininterval=0.5,
         leave=False,
         disable=None if show is None else not show,
     )

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="count the gain up to here (default: until an arm has a tenth of its patients left)",
     )
     add_analysis_arguments(parser, features="variance")
+    parser.set_defaults(guidance=0.0)  # A treatment model has no guide; its report must say so.
 
 
 def run(args: argparse.Namespace) -> None:

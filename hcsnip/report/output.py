@@ -13,7 +13,9 @@ from matplotlib.figure import Figure
 from hcsnip import plots
 from hcsnip.estimators.significance import PermutationTest
 from hcsnip.estimators.snipper import SurvivalSnipper
+from hcsnip.estimators.tables import RATIO_COLUMNS
 from hcsnip.estimators.treatment import TreatmentSelector
+from hcsnip.plots.survival import ratio_in_words
 from hcsnip.report.folder import FIGURES, replacing_results
 from hcsnip.report.run import FOLDS, LEVEL, Run
 from hcsnip.support.writing import spreadsheet_csv
@@ -85,6 +87,9 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=number, median_time=median_time, whole="{:,}".format)
+    environment.filters["ratio"] = lambda row: ratio_in_words(
+        np.array([row[name] for name in RATIO_COLUMNS])
+    )
     environment.globals.update(cluster_color=plots.cluster_color, level=LEVEL, folds=FOLDS)
     return environment
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -17,6 +18,7 @@ from hcsnip.report.run import FOLDS, LEVEL, Run
 from hcsnip.support.errors import InputError
 
 _RESAMPLES = 100
+_DISSOLVES_BELOW = 0.5
 
 
 def report_subtypes(
@@ -25,7 +27,7 @@ def report_subtypes(
     """Fit, test and describe the subtypes. The last two arguments name clinical columns."""
     X, y, clinical = run.cohort.X, run.cohort.y, run.cohort.clinical
     adjusted = clinical[list(covariates)] if covariates else None
-    given = {"strata": run.stratum, "covariates": adjusted}
+    given: dict[str, Any] = {"strata": run.stratum, "covariates": adjusted}
     run.announce("Finding subtypes")
     model = run.snipper.fit(X, y, **given)
     orders = {name: _class_order(run, model, name) for name in pqa_columns}
@@ -36,13 +38,15 @@ def report_subtypes(
     clusters, markers = model.summary().drop(columns="note"), model.markers(X)
     figures = {"permutations": null_figure(test), **_cluster_figures(run, model, held_out)}
     figures |= {f"pqa-{i}": result.plot() for i, result in enumerate(orders.values(), 1)}
+    unstable = []
     if model.n_clusters_ > 1:
         stability = model.stability(X, y, n_resamples=_RESAMPLES, **given, **run.resampling)
         clusters["stability"] = stability.per_cluster["stability"]
+        unstable = clusters.index[clusters["stability"] < _DISSOLVES_BELOW].tolist()
         figures["stability"] = plots.stability(stability.per_patient)
 
     summary = {
-        **_finding(model.n_clusters_, test.pvalue, covariates),
+        **_finding(model.n_clusters_, len(unstable), test.pvalue, covariates),
         "n_clusters": model.n_clusters_,
         **run.summary(model, test),
         "covariates": list(covariates),
@@ -51,6 +55,7 @@ def report_subtypes(
         "n_repeats": len(held_out.concordance) // FOLDS,
         "n_resamples": _RESAMPLES,
         "clusters": clusters.reset_index().to_dict("records"),
+        "unstable_clusters": unstable,
         "markers": markers.to_dict("records"),
         "pqa": [
             {"column": name, "n_samples": len(result.numbered), "n_classes": len(result.classes)}
@@ -63,7 +68,9 @@ def report_subtypes(
     write_results(folder, run, model, "subtypes.html", summary, tables, figures)
 
 
-def _finding(n_clusters: int, pvalue: float, covariates: Sequence[str]) -> dict[str, str]:
+def _finding(
+    n_clusters: int, n_unstable: int, pvalue: float, covariates: Sequence[str]
+) -> dict[str, str]:
     beyond = f" beyond {', '.join(covariates)}" if covariates else ""
     p = f"corrected p = {number(pvalue)}"
     if n_clusters == 1:
@@ -75,8 +82,13 @@ def _finding(n_clusters: int, pvalue: float, covariates: Sequence[str]) -> dict[
             "In patients held out of the fit, the predicted risk followed the outcome more "
             f"closely than chance explains ({p})."
         )
+        if n_unstable:
+            evidence += (
+                f" The boundaries are less sure: {n_unstable} of the {n_clusters} did not keep "
+                f"{'its' if n_unstable == 1 else 'their'} members when patients were resampled."
+            )
     else:
-        finding = f"No evidence that the subtypes predict survival{beyond}"
+        finding = f"No significant evidence that the subtypes predict survival{beyond}"
         evidence = (
             f"The result is not significant ({p}). The {n_clusters} clusters that were found "
             "should not be used for prognosis."

@@ -72,3 +72,49 @@ print(
         levels, is_case, n_subtypes=2, classifier=LogisticRegression(), random_state=0
     )
 )
+
+# %% [markdown]
+# ## How large an effect, and how many patients, does a study need?
+#
+# Plan for three subtypes, each with 15 raised markers among 200 features. The threshold is the
+# effect, in standard deviations, at which k-means misassigns 5% of 60 patients.
+
+# %%
+design = hcsnip.power.Design(n_samples=60, n_features=200, n_clusters=3, n_markers=15)
+curve = hcsnip.power.error_curve(design, random_state=0)
+print(curve)
+curve.plot().savefig("power.png")
+print(hcsnip.power.sample_size(design, 1.3, [30, 60, 100, 200], random_state=0))
+
+# %% [markdown]
+# Finding the subtypes is one thing, and showing that they differ in survival another. This runs
+# the corrected permutation test on simulated cohorts. Twenty cohorts and a lenient level keep the
+# example quick; keep the defaults for a real plan.
+
+# %%
+print(
+    hcsnip.power.survival_power(
+        design, 2, [1, 4, 16], n_samples=45, alpha=0.1, n_repeats=20, random_state=0
+    )
+)
+
+# %% [markdown]
+# ## Which features define the clusters?
+#
+# Sparse k-means weights the features as it clusters, and tunes how many to keep by comparing with
+# shuffled copies. The true markers here are the first 45.
+
+# %%
+X, subtypes = design.simulate(effect=2, random_state=0)
+model = hcsnip.SparseKMeans(n_clusters=3, random_state=0).fit(X)
+print(f"{len(model.selected())} features kept; markers hold {sum(model.weights_[:45] ** 2):.1%}")
+print(f"Misassigned: {hcsnip.power.misclassification(subtypes, model.labels_):.0%}")
+model.path_.plot().savefig("sparse.png")
+
+# %% [markdown]
+# A sparse tree does the same for hierarchical clustering, and is ready to be snipped.
+
+# %%
+sparse_tree = hcsnip.sparse_linkage(X, s=5, method="ward")
+print(sparse_tree)
+print(hcsnip.HCsnipper(hc=sparse_tree.hc, dis=sparse_tree.dis))

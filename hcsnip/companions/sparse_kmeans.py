@@ -166,7 +166,7 @@ class SparseKMeans(ClusterMixin, TransformerMixin, BaseEstimator):
                 raise InputError(f"X lacks features that the clusters rest on: {some(absent)}.")
             if kept.has_duplicates or X.columns[X.columns.isin(kept)].has_duplicates:
                 raise InputError("Features cannot be matched by name, because names repeat.")
-            values = np.zeros((len(X), len(known)))
+            values: Floats = np.zeros((len(X), len(known)))
             values[:, self.weights_ > 0] = check_profiles(X[kept], allow_missing=False).values
             return values
         values = check_profiles(X, allow_missing=False).values

@@ -92,7 +92,7 @@ def sparse_linkage(
     squared = check_choice(dissimilarity, "dissimilarity", ("squared", "absolute")) == "squared"
     n_copies, most_rounds = check_tuning(rule, n_permutations), check_count(max_iter, "max_iter")
     profiles = _checked(X)
-    values, p = np.require(profiles.values, requirements="CW"), profiles.values.shape[1]
+    values, p = np.require(profiles.values, float, ["C", "W"]), profiles.values.shape[1]
     if isinstance(s, str):
         check_choice(s, "s, if not a number,", ("gap",))
         s = tree_bounds(p)

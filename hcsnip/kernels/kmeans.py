@@ -160,7 +160,8 @@ def _settle(rows: Floats, is_gram: bool, norms: Floats, labels: Ints, k: int) ->
 @kernel
 def _best_start(rows: Floats, is_gram: bool, draws: Floats) -> Ints:
     norms = _norms(rows, is_gram)
-    best, lowest = np.zeros(len(rows), np.int64), np.inf
+    best: Ints = np.zeros(len(rows), np.int64)
+    lowest = np.inf
     for start in range(len(draws)):
         labels = _seed(rows, is_gram, norms, draws[start])
         within = _settle(rows, is_gram, norms, labels, draws.shape[1])

@@ -146,7 +146,7 @@ def tree_path(
     most_rounds: int = 15,
 ) -> list[SparseFit]:
     """Find a sparse tree's weights at each bound, each time from equal weights."""
-    equal = np.ones(n_features)
+    equal: Floats = np.ones(n_features)
     first_scores = differences.scores(equal)
     fits = []
     for s in map(float, bounds):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_columns
@@ -63,7 +63,7 @@ def _curve(
         ax.set_xticks(x[:: 1 + len(x) // 13], [f"{n:,}" for n in x[:: 1 + len(x) // 13]])
         ax.xaxis.set_minor_locator(NullLocator())
     ax.set(xlabel=_AXIS_NAMES.get(x.name, style.as_text(x.name or "")), ylim=(0, None))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     style.add_legend(ax, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return figure, ax
 

@@ -26,7 +26,7 @@ from hcsnip.support.types import Floats, Seed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SAMPLE_SIZES = (20, 30, 50, 75, 100, 150, 200, 300, 500, 750, 1000)
+_SAMPLE_SIZES = (20, 30, 50, 75, 100, 150, 200, 300, 500, 700, 1000)
 _ROUNDING = 1e-12
 
 

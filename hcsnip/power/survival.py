@@ -24,10 +24,10 @@ from hcsnip.support.types import Floats, Seed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SAMPLE_SIZES = (50, 75, 100, 150, 200, 300, 500, 750, 1000)
+_SAMPLE_SIZES = (50, 75, 100, 150, 200, 300, 500, 700, 1000)
 # Pooled shuffles beyond the critical value: at level 0.05 that takes 500 in all.
 _IN_TAIL = 25
-_RESAMPLES = 400
+_RESAMPLES = 200
 
 
 @dataclass(frozen=True, repr=False, eq=False)

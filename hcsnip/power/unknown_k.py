@@ -143,7 +143,7 @@ class _Search:
             for _ in range(self._n_references)
         ]
         dis = np.sqrt(as_points(rows).squared_distances())
-        split = {
+        split: dict[str, Any] = {
             "silhouette": score_labels(labels[1:], dis, "avg.silwidth"),
             "calinski_harabasz": score_labels(labels[1:], dis, "ch"),
             "davies_bouldin": [davies_bouldin_score(rows, found) for found in labels[1:]],

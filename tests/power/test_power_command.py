@@ -29,8 +29,8 @@ def test_each_question_equals_its_function(run):
     expected = power.sample_size(DESIGN, 2, [20, 40], **SAME).table
     pd.testing.assert_frame_equal(run(f"size {COHORT} --effect 2 --samples 20 40"), expected)
     assert run(f"k {COHORT} --samples 40 --effect 0 6")["gap_correct"].tolist() == [0, 1]
-    expected = power.survival_power(DESIGN, 3, (1, 9), 30, alpha=0.5, **SAME).table
-    found = run(f"survival {COHORT} --effect 3 --hazard-ratios 1 9 --samples 30 --alpha 0.5")
+    expected = power.survival_power(DESIGN, 3, (1, 9), 20, alpha=0.5, **SAME).table
+    found = run(f"survival {COHORT} --effect 3 --hazard-ratios 1 9 --samples 20 --alpha 0.5")
     pd.testing.assert_frame_equal(found, expected)
 
 

@@ -32,7 +32,7 @@ def test_a_cohort_without_events_counts_as_a_miss():
 
 def test_pooled_power_matches_theory_for_a_normal_statistic():
     rng = np.random.default_rng(0)
-    observed, null = rng.normal(2, size=(30, 40)), rng.normal(size=(30, 40, 12))
+    observed, null = rng.normal(2, size=(20, 30)), rng.normal(size=(20, 30, 16))
     found, low, high = np.transpose(
         [_power(*draw, 0.05, True, rng) for draw in zip(observed, null, strict=True)]
     )

@@ -119,9 +119,10 @@ def stability(
     by_cluster, by_patient = np.zeros(labels.max()), np.zeros(n)
     with progress_bar(n_resamples, "resamples") as bar:
         for clusters, patients in parallel_map(overlaps, draws, n_jobs):
-            by_cluster += clusters / n_resamples
-            by_patient += patients / n_resamples
+            by_cluster += clusters
+            by_patient += patients
             bar.update()
+    by_cluster, by_patient = by_cluster / n_resamples, by_patient / n_resamples
     sizes = np.bincount(labels - 1)
     return Stability(
         pd.DataFrame({"size": sizes, "stability": by_cluster}, cluster_index(len(sizes))),

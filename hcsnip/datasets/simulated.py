@@ -39,7 +39,7 @@ def simulate_cohort(
     censoring : the expected share of censored patients.
     treatment_ratios : per subtype, the hazard of arm "B" over arm "A". Arms are equal and random.
     """
-    hazards = _check_ratios(hazard_ratios, "hazard_ratios", np.size(hazard_ratios))
+    hazards = check_ratios(hazard_ratios, "hazard_ratios", np.size(hazard_ratios))
     k = len(hazards)
     n, p = check_count(n_samples, "n_samples", 2 * k), check_count(n_features, "n_features", k)
     censoring = check_number(censoring, "censoring", 0, 0.99)
@@ -60,9 +60,9 @@ def simulate_cohort(
     rate = np.log(2) / _MEDIAN_MONTHS * hazards[subtype]
     if treatment_ratios is not None:
         in_b = rng.permutation(n) % 2 == 1
-        rate *= np.where(in_b, _check_ratios(treatment_ratios, "treatment_ratios", k)[subtype], 1)
+        rate *= np.where(in_b, check_ratios(treatment_ratios, "treatment_ratios", k)[subtype], 1)
         columns["arm"] = np.where(in_b, "B", "A")
-    death, lost = rng.exponential(1 / rate), rng.exponential(size=n) / _loss_rate(rate, censoring)
+    death, lost = rng.exponential(1 / rate), rng.exponential(size=n) / loss_rate(rate, censoring)
     samples = pd.Index([f"P{i + 1:0{len(str(n))}}" for i in range(n)], name="sample")
     clinical = pd.DataFrame(
         {"time": np.minimum(death, lost), "event": death <= lost, **columns}, samples
@@ -71,14 +71,14 @@ def simulate_cohort(
     return Dataset("Simulated cohort", pd.DataFrame(values, samples, genes, copy=False), clinical)
 
 
-def _check_ratios(ratios: Sequence[float], name: str, k: int) -> Floats:
+def check_ratios(ratios: Sequence[float], name: str, k: int) -> Floats:
     values = as_floats(ratios, name)
     if k == 0 or values.shape != (k,) or not (np.isfinite(values) & (values > 0)).all():
         raise InputError(f"{name} needs one positive number per subtype; got {ratios!r}.")
     return values
 
 
-def _loss_rate(rate: Floats, censoring: float) -> float:
+def loss_rate(rate: Floats, censoring: float) -> float:
     from scipy.optimize import brentq
 
     def excess(log_loss: float) -> float:

@@ -149,3 +149,18 @@ def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float) -> float:
         previous = misfit
         climb(risk, work, k)
     return newton(risk, work.clusters[:k], work.hazard[:k])
+
+
+@routine
+def fit_pair(
+    candidates: Candidates,
+    risk: ClusterRisk,
+    start: Floats,
+    a: int,
+    b: int,
+    work: Workspace,
+    low: float,
+) -> float:
+    """`maximise` for the candidate made of entries a and b."""
+    k = load_entry(candidates, risk, start, a, work, 0)
+    return maximise(risk, work, load_entry(candidates, risk, start, b, work, k), low)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.kernels.cox import Workspace, load_entry, maximise, workspace
+from hcsnip.kernels.cox import Workspace, fit_pair, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
+from hcsnip.kernels.sorting import sort_along, stable_order
 from hcsnip.support.jit import kernel, routine, step
 from hcsnip.support.types import Floats, Ints
 
@@ -49,18 +50,15 @@ class _Sorted(NamedTuple):
 
 
 def quality_order(quality: Floats, candidates: Candidates) -> Ints:
-    """The entries of each candidate from the best quality down; ties in candidate order."""
-    keys = -quality
-    keys[np.isnan(keys)] = np.inf
-    order = np.argsort(keys)
-    ranked = keys[order]
-    if (ranked[1:] == ranked[:-1]).any():
-        # Sorting whole numbers is several times quicker than a stable sort of floats.
-        order[1:] += np.cumsum(ranked[1:] != ranked[:-1]) * len(order)
-        order = np.sort(order) % len(order)
-    pairs = np.empty((len(order), 2), np.uint32)
-    np.divmod(order, candidates.n_second, out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
-    pairs[:, 1] += candidates.n_first
+    """The entries of each candidate by falling quality: ties in candidate order, NaN last."""
+    return _entry_pairs(stable_order(-quality), candidates.n_first, candidates.n_second)
+
+
+@kernel
+def _entry_pairs(rows: Ints, n_first: int, n_second: int) -> Ints:
+    pairs = np.empty((len(rows), 2), np.uint32)
+    for i in range(len(rows)):
+        pairs[i, 0], pairs[i, 1] = rows[i] // n_second, n_first + rows[i] % n_second
     return pairs
 
 
@@ -74,25 +72,13 @@ def _sort_bound(candidates: Candidates, bound: Floats, penalty: Penalty) -> _Sor
         edges[run], layer, side = count, run // n_groups // 2, run // n_groups % 2
         for entry in range(side * candidates.n_first, n_entries if side else candidates.n_first):
             if penalty.group[entry] == run % n_groups and bound[layer, entry] > -np.inf:
-                entries[count], values[count] = entry, bound[layer, entry]
+                entries[count], values[count] = entry, -bound[layer, entry]
                 count += 1
-        _sort_falling(values[edges[run] : count], entries[edges[run] : count])
+        sort_along(values[edges[run] : count], entries[edges[run] : count])
     edges[-1] = count
+    for i in range(count):
+        values[i] = -values[i]
     return _Sorted(entries, values, edges)
-
-
-@step
-def _sort_falling(values: Floats, entries: Ints) -> None:
-    """Shell's sort: Numba's own takes seconds to compile."""
-    gap = len(values)
-    while gap > 1:
-        gap = max(gap * 4 // 11, 1)
-        for i in range(gap, len(values)):
-            value, entry, place = values[i], entries[i], i
-            while place >= gap and values[place - gap] < value:
-                values[place], entries[place] = values[place - gap], entries[place - gap]
-                place -= gap
-            values[place], entries[place] = value, entry
 
 
 @step
@@ -151,10 +137,9 @@ def _score(
     joint = penalty.joint[penalty.group[a] + penalty.group[b]]
     if len(work.z) == 0 or joint == WORST:
         return scores.lower[0, a] + scores.lower[0, b] + joint
-    k = load_entry(candidates, scores.risk, scores.start, a, work, 0)
-    k = load_entry(candidates, scores.risk, scores.start, b, work, k)
     offset = penalty.entry[a] + penalty.entry[b] + joint
-    return offset + maximise(scores.risk, work, k, near - offset - 2 * TIE)
+    low = near - offset - 2 * TIE
+    return offset + fit_pair(candidates, scores.risk, scores.start, a, b, work, low)
 
 
 @routine
@@ -185,7 +170,7 @@ def _exact_rank(
     return rank
 
 
-@kernel
+@routine
 def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> int:
     """The winning candidate. A tie in the sum goes to the better outcome rank."""
     penalty, joint, work = scores.penalty, scores.penalty.joint, workspace(scores.risk)

@@ -6,7 +6,8 @@ node n + m, which holds `[m, 3]` samples. Nodes below n are the samples.
 
 import numpy as np
 
-from hcsnip.support.jit import kernel
+from hcsnip.kernels.sorting import sort_along
+from hcsnip.support.jit import kernel, routine
 from hcsnip.support.types import Floats, Ints
 
 _SCIPY_NAME = {"ward.D2": "ward", "mcquitty": "weighted"}
@@ -18,8 +19,7 @@ LINKAGES = ("ward", "ward.D", *_SCIPY_NAME, *_ON_ROOTS, "single", "complete", "a
 def build_tree(dis: Floats, method: str = "ward") -> Floats:
     """The tree that R's `hclust` builds from a square matrix of distances."""
     if method in ("ward", "ward.D"):
-        merges = ward_merges(np.array(dis, order="C"))
-        return _numbered(merges[np.argsort(merges[:, 2], kind="stable")])
+        return _ward_tree(np.array(dis, order="C"))
 
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
@@ -32,7 +32,7 @@ def build_tree(dis: Floats, method: str = "ward") -> Floats:
     return tree
 
 
-@kernel
+@routine
 def ward_merges(dis: Floats) -> Floats:
     """R's ward.D by nearest-neighbour chains, overwriting `dis`.
 
@@ -82,21 +82,23 @@ def ward_merges(dis: Floats) -> Floats:
 
 
 @kernel
-def _numbered(merges: Floats) -> Floats:
-    """Turn sorted merges that name samples into a linkage matrix, which names nodes."""
-    n = len(merges) + 1
+def _ward_tree(dis: Floats) -> Floats:
+    merges, n = ward_merges(dis), len(dis)
+    tree, heights, order = np.empty((n - 1, 4)), np.empty(n - 1), np.arange(n - 1)
+    for m in range(n - 1):
+        heights[m] = merges[m, 2]
+    sort_along(heights, order)
     parent = np.arange(2 * n - 1)
     for m in range(n - 1):
         for side in range(2):
-            node = int(merges[m, side])
+            node = int(merges[order[m], side])
             while parent[node] != node:
                 parent[node] = parent[parent[node]]
                 node = parent[node]
-            parent[node] = n + m
-            merges[m, side] = node
-        if merges[m, 0] > merges[m, 1]:
-            merges[m, 0], merges[m, 1] = merges[m, 1], merges[m, 0]
-    return merges
+            parent[node], tree[m, side] = n + m, node
+        tree[m, 0], tree[m, 1] = min(tree[m, 0], tree[m, 1]), max(tree[m, 0], tree[m, 1])
+        tree[m, 2], tree[m, 3] = heights[m], merges[order[m], 3]
+    return tree
 
 
 @kernel
@@ -115,6 +117,11 @@ def node_spans(tree: Floats) -> tuple[Ints, Ints, Ints]:
     for sample in range(n):
         order[start[sample]] = sample
     return order, start, size
+
+
+def samples_under(tree: Floats, node: int) -> Ints:
+    order, start, size = node_spans(tree)
+    return np.sort(order[start[node] : start[node] + size[node]])
 
 
 def leaf_order(tree: Floats) -> Ints:

@@ -6,7 +6,7 @@ from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import maximise, workspace
 from hcsnip.kernels.logrank import cumulative_hazard, logrank_chi2
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, routine
 from hcsnip.support.types import Bools, Floats, Ints
 
 _Z = 1.959963984540054
@@ -31,7 +31,7 @@ def _betas(groups: Candidates, rows: RiskRows, permutations: Ints) -> Floats:
     return betas
 
 
-@kernel
+@routine
 def _beta(risk: ClusterRisk) -> float:
     """±∞ if all deaths with both groups at risk fall in one group, and NaN if there are none."""
     first, second = risk.deaths[0], risk.deaths[1]
@@ -54,12 +54,16 @@ def hazard_ratio(
 
     The interval is Wald's. For a ratio of 0 or ∞ that is undefined, and the likelihood gives it.
     """
-    rows = risk_rows(time, event, strata)
-    risk = cluster_risk(_two_clusters(in_first), rows, np.arange(len(time)))
-    beta = _beta(risk)
+    groups, rows, identity = (
+        _two_clusters(in_first),
+        risk_rows(time, event, strata),
+        np.arange(len(time)),
+    )
+    beta = _betas(groups, rows, identity[None])[0]
     if np.isnan(beta):
         return np.nan, 0.0, np.inf
-    first, second = risk.at_risk[:, risk.at_risk.all(axis=0)]
+    at_risk = cluster_risk(groups, rows, identity).at_risk
+    first, second = at_risk[:, at_risk.all(axis=0)]
     odds = first / second
     if np.isfinite(beta):
         share = 1 / (1 + np.exp(-beta) / odds)

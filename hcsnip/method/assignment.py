@@ -3,7 +3,7 @@
 import numpy as np
 
 from hcsnip.kernels.concordance import cluster_concordance
-from hcsnip.kernels.tree import ward_merges
+from hcsnip.kernels.tree import build_tree, ward_merges
 from hcsnip.support.jit import kernel
 from hcsnip.support.outcome import Survival
 from hcsnip.support.parallel import parallel_map
@@ -43,7 +43,7 @@ def affinities(
 def _ward_rises(to_training: Floats, among: Floats, labels: Ints, n_jobs: int | None) -> Floats:
     groups = [np.flatnonzero(labels == g) for g in range(labels.max() + 1)]
     inner = [among[np.ix_(members, members)] for members in groups]
-    heights = [ward_merges(dis.copy())[-1, 2] if len(dis) > 1 else 0.0 for dis in inner]
+    heights = [build_tree(dis)[-1, 2] if len(dis) > 1 else 0.0 for dis in inner]
     step = 1 + 10_000_000 // sum(dis.size for dis in inner)
 
     def rises(first: int) -> Floats:

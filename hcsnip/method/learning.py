@@ -159,8 +159,6 @@ class Learner:
         weights = sparse_feature_weights(
             self.values[self.train] - self.values[self.train].mean(axis=0), self.recipe.seed
         )
-        if np.count_nonzero(weights) < 3 and self.recipe.standardises:
-            return _largest(weights + 1e-9 * spread * self.damping, min(10, len(spread))), None
         features = _largest(weights, min(self.recipe.n_features, np.count_nonzero(weights)))
         return features, np.sqrt(weights[features])
 
@@ -229,14 +227,36 @@ class Learner:
 
 def _assign(centres: Centres, guide: Floats, labels: Ints) -> tuple[Centres, Ints]:
     """Find the clusters' centres, and label the samples set aside or beyond `labels`."""
-    n, points = len(labels), centres.profiles
-    membership = labels == np.arange(labels.max() + 1)[:, None]
-    sizes = membership.sum(axis=1)
-    averaging = membership / sizes[:, None]
-    centres = centres._replace(
-        profiles=averaging @ points[:n], guide=averaging @ guide[:n], sizes=sizes
-    )
-    assigned = np.concatenate([labels, np.full(len(points) - n, -1)])
-    waiting = assigned < 0
+    points = centres.profiles
+    profiles, guides, sizes, assigned, waiting = _cluster_means(points, guide, labels)
+    centres = Centres(*centres[:3], profiles, guides, centres.guide_weight, sizes)
     assigned[waiting] = centres.from_points(points[waiting], guide[waiting]).argmin(axis=1)
     return centres, assigned
+
+
+@kernel
+def _cluster_means(
+    points: Floats, guide: Floats, labels: Ints
+) -> tuple[Floats, Floats, Ints, Ints, Ints]:
+    k = 0
+    for label in labels:
+        k = max(k, label + 1)
+    profiles, guides, sizes = np.zeros((k, points.shape[1])), np.zeros(k), np.zeros(k, np.int64)
+    assigned, waiting, n_waiting = (
+        np.empty(len(points), np.int64),
+        np.empty(len(points), np.int64),
+        0,
+    )
+    for label in labels:
+        sizes[label] += label >= 0
+    for i in range(len(points)):
+        g = assigned[i] = labels[i] if i < len(labels) else -1
+        if g < 0:
+            waiting[n_waiting] = i
+            n_waiting += 1
+            continue
+        share = 1 / sizes[g]
+        guides[g] += guide[i] * share
+        for j in range(points.shape[1]):
+            profiles[g, j] += points[i, j] * share
+    return profiles, guides, sizes, assigned, waiting[:n_waiting]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, per_entry
-from hcsnip.kernels.cox import load_entry, maximise, workspace
+from hcsnip.kernels.cox import fit_pair, workspace
 from hcsnip.kernels.cox_bounds import fit_baseline, lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
 from hcsnip.kernels.rank_sum import WORST, Penalty, Scores, best_rank_sum, quality_order
@@ -77,10 +77,7 @@ def _fit_candidates(candidates: Candidates, risk: ClusterRisk, first: int, stop:
     loglik = np.empty(stop - first)
     for row in range(first, stop):
         a, b = row // candidates.n_second, candidates.n_first + row % candidates.n_second
-        k = load_entry(
-            candidates, risk, start, b, work, load_entry(candidates, risk, start, a, work, 0)
-        )
-        loglik[row - first] = maximise(risk, work, k, -np.inf)
+        loglik[row - first] = fit_pair(candidates, risk, start, a, b, work, -np.inf)
     return loglik
 
 
@@ -134,11 +131,16 @@ class NominalOutcome:
         for permutation in permutations:
             exact = self._entry_loglik(candidates, self.levels[permutation]) + penalty.entry
             scores = Scores(exact[None], exact[None], penalty, no_rows, np.empty(0))
-            winners.append(best_rank_sum(candidates, scores, by_quality))
+            winners.append(_exact_winner(candidates, scores, by_quality))
         return np.array(winners)
 
     def test(self, labels: Ints, permutations: Ints) -> tuple[Floats, Ints]:
         return pearson_test(labels, self.levels[permutations])
+
+
+@kernel
+def _exact_winner(candidates: Candidates, scores: Scores, by_quality: Ints) -> int:
+    return best_rank_sum(candidates, scores, by_quality)
 
 
 @kernel

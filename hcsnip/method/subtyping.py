@@ -7,7 +7,7 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.quality import Quality, quality_scores
 from hcsnip.kernels.snipping import snip
-from hcsnip.kernels.tree import build_tree, node_spans
+from hcsnip.kernels.tree import build_tree, samples_under
 from hcsnip.method.selection import Selector, SurvivalOutcome
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_CANDIDATES
@@ -83,12 +83,15 @@ class SnipPlan:
 
 def _first_even_split(tree: Floats, minclus: int) -> Ints | slice:
     """The samples under the highest node whose branches both reach `minclus`; else all."""
-    order, start, size = node_spans(tree)
-    n, node = len(order), len(size) - 1
-    while size[node] >= 2 * minclus:
-        smaller, larger = sorted(tree[node - n, :2].astype(int), key=size.__getitem__)
-        if size[smaller] >= minclus:
-            kept = order[start[node] : start[node] + size[node]]
-            return slice(None) if len(kept) == n else np.sort(kept)
+    n = len(tree) + 1
+
+    def size(node: int) -> float:
+        return tree[node - n, 3] if node >= n else 1
+
+    node = root = 2 * n - 2
+    while size(node) >= 2 * minclus:
+        smaller, larger = sorted(map(int, tree[node - n, :2]), key=size)
+        if size(smaller) >= minclus:
+            return slice(None) if node == root else samples_under(tree, node)
         node = larger
     return slice(None)

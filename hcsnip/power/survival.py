@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from hcsnip import plots
-from hcsnip.datasets.simulated import _check_ratios, _loss_rate
+from hcsnip.datasets.simulated import check_ratios, loss_rate
 from hcsnip.estimators.significance import permutation_test
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.method.permutation import add_one_pvalue
@@ -93,7 +93,7 @@ def survival_power(
     is_pooled, fewest = n_permutations is None, int(np.ceil(1 / alpha)) - 1
     study = _Study(
         check_number(effect, "effect", 0, LARGEST_EFFECT),
-        _check_ratios(hazard_ratios, "hazard_ratios", design.n_clusters),
+        check_ratios(hazard_ratios, "hazard_ratios", design.n_clusters),
         check_number(censoring, "censoring", 0, 0.99),
         SurvivalSnipper() if model is None else model,
         int(np.ceil(_IN_TAIL / alpha / n_repeats))
@@ -125,7 +125,7 @@ def _tested(study: _Study, design: Design, rng: np.random.Generator) -> list[flo
     X, subtypes = design.simulate(study.effect, rng)
     rate = study.hazards[subtypes - 1] / study.hazards.max()
     death = rng.exponential(1 / rate)
-    lost = rng.exponential(size=len(X)) / _loss_rate(rate, study.censoring)
+    lost = rng.exponential(size=len(X)) / loss_rate(rate, study.censoring)
     y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
     if not y["event"].any():
         # Nothing can be predicted, and a constant prediction scores 0.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hcsnip.kernels.candidates import per_entry
 from hcsnip.kernels.snipping import FAMILIES, snip
-from hcsnip.kernels.tree import LINKAGES, build_tree, node_spans
+from hcsnip.kernels.tree import LINKAGES, build_tree, samples_under
 from hcsnip.method.subtyping import too_many
 from hcsnip.rstyle.inputs import completed, order_by_name, sample_distances, subset
 from hcsnip.rstyle.partitions import Partitions
@@ -74,12 +74,10 @@ class Snips:
         )
 
     def why_none_admissible(self) -> str:
-        order, start, size = node_spans(self.hc)
-        small = min(self.hc[-1, :2].astype(int), key=lambda node: size[node])
-        outliers = np.sort(order[start[small] : start[small] + size[small]])
+        outliers = min((samples_under(self.hc, int(node)) for node in self.hc[-1, :2]), key=len)
         return (
             f"No candidate is admissible: one root branch has only {len(outliers)} of "
-            f"{len(order)} samples ({named(outliers, self.samples)}), fewer than minclus = "
+            f"{len(self.hc) + 1} samples ({named(outliers, self.samples)}), fewer than minclus = "
             f"{self.minclus}. Lower minclus, leave those samples out, or use link_method='ward'."
         )
 

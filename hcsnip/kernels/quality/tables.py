@@ -8,6 +8,7 @@ from scipy import sparse
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.distances import distances
 from hcsnip.kernels.quality import clusters, samples
+from hcsnip.kernels.sorting import stable_order
 from hcsnip.support.types import Floats, Ints
 
 
@@ -33,13 +34,13 @@ class Tables:
     # Sums over all pairs.
 
     def _condensed_sum(self) -> float:
-        return self.condensed.sum()
+        return float(self.condensed.sum())
 
     def _condensed_sd(self) -> float:
-        return self.condensed.std()
+        return float(self.condensed.std())
 
     def _total_scatter(self) -> float:
-        return self.condensed @ self.condensed / len(self.dis)
+        return float(self.condensed @ self.condensed) / len(self.dis)
 
     def _extreme_sums(self) -> tuple[Floats, Floats]:
         rising = np.sort(self.condensed)
@@ -57,7 +58,7 @@ class Tables:
         return clusters.pair_sums(self.candidates, self.condensed)
 
     def _ranks(self) -> tuple[Floats, bool]:
-        return clusters.doubled_ranks(self.condensed, np.argsort(self.condensed))
+        return clusters.doubled_ranks(self.condensed, stable_order(self.condensed))
 
     def _rank_sum(self) -> Floats:
         return clusters.pair_sums(self.candidates, self.ranks[0])

@@ -1,0 +1,146 @@
+"""Error rates and power of every test: python benchmarks/calibration.py [snip|arms|estimators|cohorts]
+
+Cohort i of each design has seed i, and each test has 99 permutations.
+"""
+
+import sys
+
+import cohorts
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from measuring import header, row
+
+import hcsnip as h
+from hcsnip.datasets import simulate_cohort
+
+NPERM = 99
+
+
+def mean_over(count, design, **settings):
+    return np.mean(Parallel(-1)(delayed(design)(seed, **settings) for seed in range(count)), axis=0)
+
+
+def shuffled(y, seed):
+    return y.sample(frac=1, random_state=seed).set_axis(y.index)
+
+
+def snipping(seed):
+    data = simulate_cohort(80, 100, (1, 1, 1), random_state=seed)
+    cl = h.HCsnipper(data.expr, minclus=4)
+    result = h.perm_test(cl, data.surv_time, data.status, nperm=NPERM, random_state=seed)
+    return result.pvalue <= 0.05, result.obs_p <= 0.05
+
+
+def snip():
+    header("`perm_test`, 1,000 null cohorts", "Rejects at 5%", "Target")
+    corrected, naive = mean_over(1000, snipping)
+    row("Corrected p", f"{corrected:.1%}", "3.0 to 7.2%")
+    row("Naive p", f"{naive:.1%}", "")
+
+
+def two_trees(seed, **effects):
+    data = simulate_cohort(90, 100, separation=2, random_state=seed, **effects)
+    in_a = data.clinical.arm == "A"
+    training = data.X.index[in_a][:30].append(data.X.index[~in_a][:30])
+    outcome = {"surv_time": data.surv_time[training], "status": data.status[training]}
+    t = h.TwoHC_assign(
+        data.expr[training], range(30), range(30, 60), data.expr.drop(columns=training), **outcome
+    )
+    return h.TwoHC_perm(t, NPERM, random_state=seed).pvalue <= 0.05
+
+
+def arms():
+    header("`TwoHC_perm`, 500 cohorts of 30 an arm", "Rejects at 5%", "Target")
+    for title, hazards, ratios, censoring, target in [
+        ("No effect", (1, 1), (1, 1), 0.3, "≤ 8%"),
+        ("Subtypes with a hazard ratio of 6, no treatment effect", (1, 6), (1, 1), 0.3, "≤ 8%"),
+        ("Opposite hazard ratios of 3, 20% censored", (1, 3), (3, 1 / 3), 0.2, "≥ 75%"),
+        ("The same, 30% censored", (1, 3), (3, 1 / 3), 0.3, ""),
+    ]:
+        rate = mean_over(
+            500, two_trees, hazard_ratios=hazards, treatment_ratios=ratios, censoring=censoring
+        )
+        row(title, f"{rate:.1%}", target)
+
+
+def staged(seed, adjustment):
+    """Stage moves a third of the features and multiplies the hazard; nothing else matters."""
+    rng = np.random.default_rng(seed)
+    stage, X = rng.integers(1, 5, 100), rng.standard_normal((100, 90))
+    X[:, :30] += 0.7 * np.outer(stage, rng.choice([-1, 1], 30))
+    X[:, 30:50] += np.outer(rng.choice([-1, 1], 100), rng.choice([-1, 1], 20))
+    death, lost = rng.exponential(2.0**-stage), rng.exponential(0.5, 100)
+    y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
+    y = shuffled(y, seed) if adjustment == "shuffled" else y
+    options = {adjustment: stage} if adjustment in ("strata", "covariates") else {}
+    test = h.permutation_test(
+        h.SurvivalSnipper(), X, y, n_permutations=NPERM, random_state=seed, **options
+    )
+    return test.pvalue <= 0.05
+
+
+def needless_preference(seed, features, separation):
+    data = simulate_cohort(
+        300, 200, separation=separation, treatment_ratios=(1, 1, 1), random_state=seed
+    )
+    selector = h.TreatmentSelector(h.SurvivalSnipper(features=features))
+    selector.fit(data.X[:200], data.y[:200], data.clinical.arm[:200])
+    return np.mean(selector.predict(data.X[200:]) != "no preference")
+
+
+def gain_claimed(seed, ratios):
+    data = simulate_cohort(
+        200, 100, (1, 3), separation=1.5, treatment_ratios=ratios, random_state=seed
+    )
+    gain = h.TreatmentSelector().cross_validate(
+        data.X, data.y, data.clinical.arm, random_state=seed
+    )
+    return gain.ci_low[0] > 0
+
+
+def estimators():
+    header("`TreatmentSelector`, 500 cohorts of 200", "Share", "Target")
+    for features in ("variance", "survival"):
+        for separation in (0.5, 1.5):
+            share = mean_over(500, needless_preference, features=features, separation=separation)
+            title = f"Patients given a preference without a treatment effect; {features} screen, separation {separation}"
+            row(title, f"{share:.1%}", "≤ 10%")
+    for title, ratios in [
+        ("no treatment effect", (1, 1)),
+        ("one arm better for all", (2, 2)),
+        ("opposite hazard ratios of 3", (3, 1 / 3)),
+    ]:
+        row(
+            f"Cohorts whose gain has an interval above 0; {title}",
+            f"{mean_over(500, gain_claimed, ratios=ratios):.1%}",
+            "",
+        )
+    header("`permutation_test`, 500 cohorts of 100", "Rejects at 5%", "Target")
+    for title, adjustment in [
+        ("Shuffled outcomes, screen on", "shuffled"),
+        ("Stage drives profiles and survival; `strata`", "strata"),
+        ("The same; `covariates`", "covariates"),
+    ]:
+        row(title, f"{mean_over(500, staged, adjustment=adjustment):.1%}", "≤ 8%")
+    row("The same, unadjusted (50 cohorts)", f"{mean_over(50, staged, adjustment=None):.1%}", "")
+
+
+def real_cohorts():
+    header("Cohort", "Seeds of 10 with p ≤ 0.05 (target 9)", "Largest p")
+    for name in cohorts.SIX:
+        X, y = cohorts.load(name)
+        tests = Parallel(-1)(
+            delayed(h.permutation_test)(
+                h.SurvivalSnipper(), X, y, n_permutations=NPERM, random_state=seed
+            )
+            for seed in range(10)
+        )
+        pvalues = np.array([test.pvalue for test in tests])
+        row(name, np.count_nonzero(pvalues <= 0.05), pvalues.max())
+
+
+if __name__ == "__main__":
+    parts = {"snip": snip, "arms": arms, "estimators": estimators, "cohorts": real_cohorts}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,61 @@
+"""Stable sorting, which is most of the work of ranking distances and candidates."""
+
+import numpy as np
+
+from hcsnip.support.jit import kernel, step
+from hcsnip.support.types import Floats, Ints
+
+
+@step
+def sort_along(values: Floats, items: Ints) -> None:
+    """Sort both in place by rising value, then item. Shell's sort: Numba's own compiles slowly."""
+    gap = len(values)
+    while gap > 1:
+        gap = max(gap * 4 // 11, 1)
+        for i in range(gap, len(values)):
+            value, item, place = values[i], items[i], i
+            while place >= gap and (values[place - gap], items[place - gap]) > (value, item):
+                values[place], items[place] = values[place - gap], items[place - gap]
+                place -= gap
+            values[place], items[place] = value, item
+
+
+def stable_order(values: Floats) -> Ints:
+    """`np.argsort(values, kind="stable")`, several times faster.
+
+    NumPy sorts integers far quicker than it argsorts, so each index rides in the low bits of its
+    value. The few values that then look equal are put right afterwards.
+    """
+    mask = (1 << len(values).bit_length()) - 1
+    keys = _packed(values, mask)
+    keys.sort()
+    return _unpacked(keys, values, mask)
+
+
+@kernel
+def _packed(values: Floats, mask: int) -> Ints:
+    keys = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        size = np.float64(abs(values[i])).view(np.int64) & ~mask
+        keys[i] = (-size if values[i] < 0 else size) | i
+    return keys
+
+
+@kernel
+def _unpacked(keys: Ints, values: Floats, mask: int) -> Ints:
+    start = 0
+    while start < len(keys):
+        stop = start + 1
+        while stop < len(keys) and (keys[stop] ^ keys[start]) & ~mask == 0:
+            stop += 1
+        is_sorted = True
+        for i in range(start, stop):
+            keys[i] &= mask
+            is_sorted &= i == start or not values[keys[i - 1]] > values[keys[i]]
+        if not is_sorted:
+            run = np.empty(stop - start)
+            for i in range(start, stop):
+                run[i - start] = values[keys[i]]
+            sort_along(run, keys[start:stop])
+        start = stop
+    return keys

@@ -102,7 +102,8 @@ def _draw_branches(ax: Axes, tree: Floats, order: Ints, codes: Ints, colors: lis
         ax.add_collection(lines, autolim=False)
     cut = snipped[:-1]
     marker: dict[str, Any] = {"color": style.INK, "markeredgecolor": "white", "markersize": 8}
-    ax.plot(own_x[cut], middle[cut], "X", label="Snip", clip_on=False, **marker)
+    # An empty line that is not clipped would claim the whole figure in the layout.
+    ax.plot(own_x[cut], middle[cut], "X", label="Snip", clip_on=not cut.any(), **marker)
 
     style.get_axes(ax)
     ax.set(ylim=(0, 1.03 * y.max() or 1), ylabel="Height")

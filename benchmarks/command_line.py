@@ -29,7 +29,7 @@ JOBS = [
 
 
 def measure(arguments, folder):
-    """Wall seconds, CPU seconds and peak megabytes."""
+    """Wall seconds and CPU seconds."""
     with tempfile.TemporaryFile("w+") as log:
         start, command = time.perf_counter(), [sys.executable, "-m", "hcsnip", *arguments]
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
@@ -38,17 +38,16 @@ def measure(arguments, folder):
         if status:
             log.seek(0)
             sys.exit(log.read())
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return seconds, usage.ru_utime + usage.ru_stime, peak
+    return seconds, usage.ru_utime + usage.ru_stime
 
 
 def main():
-    print("| Command | Seconds | Target | CPU seconds | Peak MB |\n|---|---|---|---|---|")
+    print("| Command | Seconds | Target | CPU seconds |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         # The first of two runs of `demo` or `treat` fills the compile cache.
         for name, arguments, target, runs in JOBS:
-            wall, cpu, peak = min(measure(arguments, folder) for _ in range(runs))
-            print(f"| {name} | {wall:.2f} | {target or ''} | {cpu:.2f} | {peak:.0f} |", flush=True)
+            wall, cpu = min(measure(arguments, folder) for _ in range(runs))
+            print(f"| {name} | {wall:.2f} | {target or ''} | {cpu:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

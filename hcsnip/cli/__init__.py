@@ -8,6 +8,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 
@@ -43,9 +44,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(sys.argv[1:] if argv is None else argv)
+    say_once = cache(say)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
+            # After Ctrl-C, joblib advises programmers about the tasks that it dropped.
+            warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
             args.run(args)
     except (InputError, OSError, MemoryError) as error:
         say(f"hcsnip {args.command}: {str(error) or 'out of memory'}")

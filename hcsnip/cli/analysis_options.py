@@ -97,7 +97,7 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
         cohort,
         snipper.set_params(**settings),
         sources=[Path(path).name for path in dict.fromkeys([args.profiles, args.clinical]) if path],
-        outcome=f"{args.event} at {' or '.join(args.time)}",
+        outcome=f"{args.event} (time: {' or '.join(args.time)})",
         time_unit=args.time_unit or args.time[0],
         n_permutations=args.permutations,
         seed=seed,

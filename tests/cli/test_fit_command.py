@@ -95,8 +95,17 @@ def test_adjusted_fit_with_settings_and_a_drawn_seed(home, cohort):
     np.testing.assert_allclose(table[["cluster", "margin"]], expected[["cluster", "margin"]])
 
 
+def test_tied_times_and_perfectly_stable_clusters(home, cohort):
+    cohort[2].assign(months=5).to_csv(home / "tied.csv")
+    line = COHORT.replace("clinical", "tied")
+    hcsnip(home, f"fit {line} --out tied --permutations 1")
+    assert max(row["stability"] for row in summary(home / "tied")["clusters"]) == 1
+
+
 def test_one_cluster_is_said_plainly(home):
-    printed = hcsnip(home, f"fit {COHORT} --out one --permutations 19 --min-cluster-size 60")
+    printed = hcsnip(
+        home, f"fit {COHORT} --out one --permutations 19 --seed 0 --min-cluster-size 60"
+    )
     saved, page = summary(home / "one"), page_text(home / "one")
     assert (saved["n_clusters"], saved["pvalue"]) == (1, 1)
     assert "No subtypes were found" in printed.err

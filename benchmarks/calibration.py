@@ -1,4 +1,6 @@
-"""Error rates and power of every test: python benchmarks/calibration.py [snip|arms|estimators|cohorts]
+"""Error rates and power of every test.
+
+python benchmarks/calibration.py [snip] [arms] [estimators] [cohorts]
 
 Cohort i of each design has seed i, and each test has 99 permutations.
 """
@@ -104,7 +106,7 @@ def estimators():
     for features in ("variance", "survival"):
         for separation in (0.5, 1.5):
             share = mean_over(500, needless_preference, features=features, separation=separation)
-            title = f"Patients given a preference without a treatment effect; {features} screen, separation {separation}"
+            title = f"Preference without treatment effect; {features}, separation {separation}"
             row(title, f"{share:.1%}", "≤ 10%")
     for title, ratios in [
         ("no treatment effect", (1, 1)),

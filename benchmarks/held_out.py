@@ -19,7 +19,7 @@ import hcsnip as h
 from hcsnip.kernels.logrank import logrank_scores
 
 SPLITS = 20
-UNTUNED = ("gbm", "chop", "vdv", "AML_Bull", "brca")
+UNTUNED = ("gbm", "chop", "vdv", "brca")
 
 
 def observed_over_expected(labels, y):

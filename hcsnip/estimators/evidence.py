@@ -110,7 +110,7 @@ def stability(
     draws = (np.split(rng.permutation(n), [round(0.8 * n)]) for _ in range(n_resamples))
     gram = guide_gram(training.values, training.recipe)
 
-    def overlaps(parts: list[Ints]) -> tuple[Floats, Floats]:
+    def overlaps(parts: list[Any]) -> tuple[Floats, Floats]:
         train, test = map(np.sort, parts)
         learned, others = _learn(training, training.recipe, (train, test), gram), np.empty(n, int)
         others[train], others[test] = learned.labels, learned.test_labels

@@ -34,7 +34,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic | pd.Index):
         return value.tolist()
     if hasattr(value, "_asdict") or hasattr(value, "__dataclass_fields__"):
-        return _plain(value._asdict() if isinstance(value, tuple) else vars(value))
+        return _plain(value._asdict() if hasattr(value, "_asdict") else vars(value))
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

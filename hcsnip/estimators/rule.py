@@ -52,7 +52,7 @@ class Rule:
         design = None if adjustment is None else adjustment.design(covariates, n, new.samples)
         if design is not None and recenter:
             design -= design.mean(axis=0)
-        apart = [np.empty((n, len(centres.profiles))) for centres in self.trees]
+        apart: list[Floats] = [np.empty((n, len(centres.profiles))) for centres in self.trees]
         is_guided = self.guide_weights is not None
         for rows, block in self.preparation.blocks(new, self.features, is_guided, recenter):
             block[np.isnan(block)] = 0

@@ -18,7 +18,7 @@ from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.method.learning import Learner, guide_gram
 from hcsnip.support.checks import check_count, check_seed, match_samples
 from hcsnip.support.errors import InputError
-from hcsnip.support.outcome import check_y
+from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints, Seed
 
 
@@ -27,7 +27,7 @@ class SurvivalSnipper(BaseEstimator):
 
     Parameters
     ----------
-    features : which features shape the tree: those that follow "survival" most closely, "all",
+    features : which features shape the tree: those that best follow "survival", "all",
         those of most "variance", or those that "sparse" k-means weights.
     n_features : how many; "auto" is a third of them, from 10 up to 200 (1,000 for "variance").
     metric, linkage : as in `HCsnipper`.
@@ -40,7 +40,7 @@ class SurvivalSnipper(BaseEstimator):
 
     Attributes
     ----------
-    labels_ : each training patient's cluster, from 1 (lowest risk in new patients) to `n_clusters_`.
+    labels_ : each training patient's cluster, from 1 (lowest expected risk) to `n_clusters_`.
     linkage_ : the tree, as a SciPy linkage matrix. Neither it nor `labels_` is saved to a file.
     risk_ : each cluster's risk relative to the whole cohort.
     features_ : the names (or positions) of the features that shaped the tree.
@@ -78,7 +78,7 @@ class SurvivalSnipper(BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
-        """Learn from samples × features and their survival, within `strata`, beyond `covariates`."""
+        """Learn from samples × features and survival, within `strata` and beyond `covariates`."""
         training = check_training(self, X, y, strata, covariates)
         values, recipe = training.values, training.recipe
         everyone = np.arange(len(values))
@@ -154,7 +154,7 @@ class SurvivalSnipper(BaseEstimator):
 
     def _validated(
         self, X: Any, y: Any, covariates: Any, recenter: bool
-    ) -> tuple[Ints, Any, float]:
+    ) -> tuple[Ints, Survival, float]:
         apart, samples = self._distances(X, covariates, recenter)
         survival = check_y(y, len(apart), samples if isinstance(X, pd.DataFrame) else None)
         nearest = apart.argmin(axis=1)

@@ -140,7 +140,7 @@ class TreatmentSelector(BaseEstimator):
         outcome, n = training.outcome, len(in_second)
         follow_up = [outcome.time[rows] for rows in (~in_second, in_second)]
         usual, longest = min(np.quantile(t, 0.9) for t in follow_up), min(map(np.max, follow_up))
-        limit = check_number(usual if horizon is None else horizon, "horizon", 0, longest)
+        limit = check_number(usual if horizon is None else horizon, "horizon", 0, float(longest))
 
         def choose(split: Split) -> tuple[Bools, bool]:
             train, test = split

@@ -98,7 +98,7 @@ def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
 
 @step
 def _weighted_log_ratio(z: Floats, reference: Floats, weight: Floats) -> float:
-    """At most Σ weight · log(z/reference), and all but equal: the series vectorises, log does not."""
+    """Σ weight · log(z/reference) from below, by a series: that vectorises, and log does not."""
     total = 0.0
     for row in range(len(weight)):
         both, gap = z[row] + reference[row], z[row] - reference[row]

@@ -3,20 +3,16 @@
 import numpy as np
 from scipy.special import gammaln
 
+from hcsnip.kernels.distances import distances
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 
 def nearest_other(values: Floats) -> tuple[Ints, Floats]:
     """Each sample's nearest other sample, and the Euclidean distance to it."""
-    centred = values - values.mean(axis=0)
-    gram = centred @ centred.T
-    apart = np.diag(gram) - 2 * gram
+    apart = distances(values, metric="euclidean")
     np.fill_diagonal(apart, np.inf)
-    nearest = apart.argmin(axis=1)
-    # Measured again directly: products lose the digits of small distances.
-    return nearest, np.array(
-        [np.linalg.norm(row - values[j]) for row, j in zip(values, nearest, strict=True)]
-    )
+    return apart.argmin(axis=1), apart.min(axis=1)
 
 
 def knn_entropy(distance: Floats, n_features: int) -> Floats:
@@ -25,6 +21,7 @@ def knn_entropy(distance: Floats, n_features: int) -> Floats:
     return np.log(len(distance) - 1) + ball + n_features * np.log(distance)
 
 
+@interruptible
 def normal_entropy(values: Floats) -> float:
     """The entropy of a normal distribution with the samples' shrunken correlation matrix."""
     values = values[:, np.ptp(values, axis=0) > 0]

@@ -1,13 +1,15 @@
-"""Filling gaps from the nearest features, as scikit-learn's KNNImputer does with features as rows."""
+"""Filling gaps from the nearest features, like scikit-learn's KNNImputer on features as rows."""
 
 import numpy as np
 
 from hcsnip.support.jit import kernel
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 _NEIGHBOURS = 10
 
 
+@interruptible
 def fill_gaps(values: Floats, training: Floats) -> Floats:
     """Give each gap its own sample's mean over the features nearest in `training`.
 

@@ -1,5 +1,7 @@
 """The log-rank test with permutation variance (as in R's coin), and Pearson's chi-square."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
@@ -79,7 +81,8 @@ def _group_totals(labels: Ints, values: Floats) -> Floats:
     """Row by row, the sum of `values` under each label."""
     n_rows, k = len(labels), int(labels.max()) + 1
     cells = labels + k * np.arange(n_rows)[:, None]
-    return np.bincount(cells.ravel(), values.ravel(), n_rows * k).reshape(n_rows, k)
+    totals: Any = np.bincount(cells.ravel(), values.ravel(), n_rows * k)
+    return totals.reshape(n_rows, k)
 
 
 def _stratified(labels: Ints, scores: Floats, sums: Floats, strata: Ints) -> tuple[Floats, Ints]:

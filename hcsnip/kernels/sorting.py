@@ -3,6 +3,7 @@
 import numpy as np
 
 from hcsnip.support.jit import kernel, step
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 
@@ -20,6 +21,7 @@ def sort_along(values: Floats, items: Ints) -> None:
             values[place], items[place] = value, item
 
 
+@interruptible
 def stable_order(values: Floats) -> Ints:
     """`np.argsort(values, kind="stable")`, several times faster.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from hcsnip.kernels.sorting import sort_along
 from hcsnip.support.jit import kernel, routine
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 _SCIPY_NAME = {"ward.D2": "ward", "mcquitty": "weighted"}
@@ -16,6 +17,7 @@ _ON_ROOTS = ("centroid", "median")
 LINKAGES = ("ward", "ward.D", *_SCIPY_NAME, *_ON_ROOTS, "single", "complete", "average", "weighted")
 
 
+@interruptible
 def build_tree(dis: Floats, method: str = "ward") -> Floats:
     """The tree that R's `hclust` builds from a square matrix of distances."""
     if method in ("ward", "ward.D"):

@@ -7,12 +7,14 @@ but the last product is free of the outcome, and comes from one Gram matrix of t
 import numpy as np
 from scipy.linalg import lapack
 
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 # The ridge penalty, in units of the mean eigenvalue of the Gram matrix.
 _PENALTY = 3.0
 
 
+@interruptible
 def gram_matrix(values: Floats, standardise: bool) -> Floats:
     """Products of the rows, each first centred if profiles are to be standardised."""
     n, p = values.shape
@@ -37,6 +39,7 @@ def _centre_on(gram: Floats, n_train: int) -> None:
 class Guide:
     """Ridge regression for fixed training and test samples, ready for any outcome."""
 
+    @interruptible
     def __init__(self, gram: Floats, train: Ints, test: Ints, standardise: bool) -> None:
         n, rows = len(train), np.concatenate([train, test])
         kernel = gram[np.ix_(rows, train)]

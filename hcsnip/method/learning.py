@@ -159,7 +159,7 @@ class Learner:
         weights = sparse_feature_weights(
             self.values[self.train] - self.values[self.train].mean(axis=0), self.recipe.seed
         )
-        features = _largest(weights, min(self.recipe.n_features, np.count_nonzero(weights)))
+        features = _largest(weights, min(self.recipe.n_features, int(np.count_nonzero(weights))))
         return features, np.sqrt(weights[features])
 
     def _plan(
@@ -222,7 +222,7 @@ class Learner:
             observed = np.bincount(labels, outcome.event)
             return total / sizes, (observed + 1e-12) / (np.abs(observed - total) + 1e-12)
         blend = (1 - _OWN_SHARE) * centres.guide + _OWN_SHARE * total / sizes
-        return blend, np.exp(blend * (len(labels) / max(np.count_nonzero(outcome.event), 1)))
+        return blend, np.exp(blend * (len(labels) / max(int(outcome.event.sum()), 1)))
 
 
 def _assign(centres: Centres, guide: Floats, labels: Ints) -> tuple[Centres, Ints]:

@@ -65,7 +65,7 @@ def in_sample_evidence(
 
 
 def agreement(labels: Ints, others: Ints) -> tuple[Floats, Floats]:
-    """Jaccard overlaps of each cluster with its best match, and with each member's other cluster."""
+    """Each cluster's Jaccard overlap with its best match, and with each member's other cluster."""
     shared = np.zeros((labels.max() + 1, others.max() + 1))
     np.add.at(shared, (labels, others), 1)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared

@@ -26,7 +26,7 @@ def pseudo_values(outcome: Survival, horizon: float) -> Floats:
 def rule_gain(
     outcome: Survival, in_second: Bools, rule: Bools, fallback: Bools, horizon: float
 ) -> tuple[float, float]:
-    """The mean gain of following `rule` over `fallback` (True for arm 2), and its standard error."""
+    """The mean gain of `rule` over `fallback` (True for arm 2), and its standard error."""
     contrast = np.empty(len(rule))
     values = [pseudo_values(outcome.take(arm), horizon) for arm in (~in_second, in_second)]
     switch = rule.astype(float) - fallback

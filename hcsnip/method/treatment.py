@@ -10,7 +10,7 @@ from hcsnip.method.assignment import affinities
 from hcsnip.method.permutation import draw_permutations
 from hcsnip.method.subtyping import SnipPlan, SnipRule
 from hcsnip.support.outcome import Survival
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.types import Bools, Floats, Ints
 
 _LARGEST_BETA = 20
 
@@ -76,7 +76,7 @@ def arm_statistic(outcome: Survival, first: Arm, second: Arm) -> float:
     return float(chi2 @ counts[used] / len(first.nearest))
 
 
-def competing_samples(first: Arm, second: Arm, pair: Ints) -> tuple[Ints, Ints]:
+def competing_samples(first: Arm, second: Arm, pair: Ints) -> tuple[Ints, Bools]:
     """The training samples of a pair of clusters, and which of them are in the first arm."""
     own = first.samples[first.labels == pair[0]]
     samples = np.concatenate([own, second.samples[second.labels == pair[1]]])
@@ -121,7 +121,8 @@ def describe_gains(observed: Floats, permuted: Floats) -> tuple[Floats, Floats, 
     # Fits agree to about 1e-7, so a permutation that repeats the data must not count as smaller.
     ranks = np.where(np.isnan(gain), np.nan, (null < gain - 1e-6).mean(axis=0))
     typical = np.median(null, axis=0)
-    return ranks, *(np.clip(np.exp(typical - size), 0.25, 3) for size in (gain, null))
+    ratios, null_ratios = (np.clip(np.exp(typical - size), 0.25, 3) for size in (gain, null))
+    return ranks, ratios, null_ratios
 
 
 def r_statistic(risk_ratios: Floats) -> Floats:

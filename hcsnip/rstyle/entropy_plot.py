@@ -27,7 +27,8 @@ def EnvioPlot(
 
     "knn" gives one value per sample, in sample order, drawn as violins. "normal" gives one per
     cluster, in label order, and NaN for fewer than 3 samples. `col` and `names` have one entry
-    per cluster. Without `parti`, all samples form one cluster. Without `ax`, pyplot gets a new figure.
+    per cluster. Without `parti`, all samples form one cluster. Without `ax`, the figure is a
+    new one of pyplot's.
     """
     check_choice(method, "method", ("knn", "normal"))
     [profiles] = completed(check_profiles(X, samples_in_columns=True), 30)

@@ -36,6 +36,7 @@ def RSF_eval(
     scikit-survival's `RandomSurvivalForest`.
     """
     from sksurv.ensemble import RandomSurvivalForest
+    from sksurv.util import Surv
 
     codes, levels, training = _labelled(partition, surv_time, status, "")
     new_codes, new_levels, new = _labelled(te_partition, te_surv_time, te_status, "te_")
@@ -49,7 +50,7 @@ def RSF_eval(
     # The forest refuses a time of 0, and only the order of times matters to it.
     order = np.unique(training.time, return_inverse=True)[1] + 1.0
     forest = RandomSurvivalForest(**{"min_samples_leaf": 3, **forest_options})
-    forest.fit(one_hot[codes], np.rec.fromarrays([training.event, order], names="event,time"))
+    forest.fit(one_hot[codes], Surv.from_arrays(training.event, order))
     concordance = harrell_c(*new, forest.predict(one_hot)[known[new_codes]])
     if np.isnan(concordance):
         raise InputError("No new sample outlives a death in te_surv_time, so none can be compared.")

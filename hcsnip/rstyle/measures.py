@@ -56,7 +56,7 @@ def survival_outcome(
     checked: CheckedPartitions, surv_time: Any, status: Any, method: str, strata: Any
 ) -> SurvivalOutcome:
     n, samples = checked.candidates.n_samples, checked.samples
-    refuse_transposed(surv_time, "surv_time", checked.source and checked.source.profiles)
+    refuse_transposed(surv_time, "surv_time", checked.profiles)
     survival = check_survival(surv_time, status, n, samples)
     codes = None if strata is None else check_groups(strata, "strata", n, samples)[0]
     return SurvivalOutcome(*survival, codes, check_choice(method, "method", CRITERIA))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, candidates_from_labels
 from hcsnip.method.subtyping import too_many
+from hcsnip.support.checks import Profiles
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_CANDIDATES, MAX_LISTED_LABELS
 from hcsnip.support.types import Ints
@@ -58,9 +59,9 @@ class Partitions(np.lib.mixins.NDArrayOperatorsMixin):
             return self._listed(np.arange(span.start, span.stop, span.step))[:, *columns]
         rows = self._positions(np.asarray(rows))
         admissible = self.source.admissible
-        if not columns and self is not admissible and rows.shape == (len(admissible),):
-            if np.array_equal(rows, self.source.id):
-                return admissible
+        might_be_id = not columns and self is not admissible and rows.shape == (len(admissible),)
+        if might_be_id and np.array_equal(rows, self.source.id):
+            return admissible
         self._check_listable(rows.size)
         return self._listed(rows.ravel())[np.arange(rows.size).reshape(rows.shape), *columns]
 
@@ -91,6 +92,10 @@ class CheckedPartitions(NamedTuple):
     samples: pd.Index | None
     source: "Snips | None"
     is_single: bool
+
+    @property
+    def profiles(self) -> Profiles | None:
+        return None if self.source is None else self.source.profiles
 
 
 def check_partitions(parti: Any, name: str) -> CheckedPartitions:

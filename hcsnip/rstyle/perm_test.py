@@ -111,7 +111,7 @@ def perm_test(
 
 def _nominal_outcome(checked: CheckedPartitions, outcome: Any, method: str, strata: Any) -> Outcome:
     n, samples = checked.candidates.n_samples, checked.samples
-    refuse_transposed(outcome, "outcome", checked.source and checked.source.profiles)
+    refuse_transposed(outcome, "outcome", checked.profiles)
     codes, levels = check_groups(outcome, "outcome", n, samples)
     if not 1 < len(levels) < n:
         raise InputError(f"outcome needs two or more classes that repeat; it has {some(levels)}.")
@@ -149,8 +149,9 @@ def _given_quality(
     if score1 is not None and len(others) == len(given):
         raise InputError(
             f"Neither score1 nor score2 is the {outcome.criterion} of these partitions for this "
-            f"outcome: it begins {some(own[:3].round(3))}, and score1 {some(given[0][:3].round(3))}. "
-            "Check `method` and `strata`, or pass the quality score alone, as score2."
+            f"outcome: it begins {some(own[:3].round(3))}, and score1 "
+            f"{some(given[0][:3].round(3))}. Check `method` and `strata`, or pass the quality "
+            "score alone, as score2."
         )
     if len(given) == 2 and not others:
         raise InputError("score1 and score2 are both the survival score; one must be the quality.")

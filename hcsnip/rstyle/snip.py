@@ -110,7 +110,7 @@ def HCsnipper(
     dis_method : "cor" (1 − Pearson), "spearman", or a distance under R's or SciPy's name.
     link_method : R's name for the linkage; "ward" is R's ward.D.
     minclus : the smallest admissible cluster.
-    candidates : "hcsnip"; "contiguous" for runs of the leaf order only; "fixed" for one-height cuts.
+    candidates : "hcsnip"; "contiguous" for runs of the leaf order; "fixed" for one-height cuts.
     """
     check_choice(link_method, "link_method", LINKAGES)
     check_choice(candidates, "candidates", FAMILIES)

@@ -25,7 +25,7 @@ class TwoHC:
     """`assign` is new patients × (arm, cluster in arm 1, cluster in arm 2); arm 0 is no preference.
 
     `betas` holds each patient's log hazard ratio of arm 1 to arm 2. `hc1` and `hc2` are the arms'
-    linkage matrices, and `best_hc1` and `best_hc2` their labels from 1, in the order of the indices.
+    linkage matrices, and `best_hc1` and `best_hc2` their labels from 1, in index order.
     """
 
     assign: Ints
@@ -43,7 +43,8 @@ class TwoHC:
         return (
             f"TwoHC_assign: {self.best_hc1.max()} clusters in arm 1 and {self.best_hc2.max()} in "
             f"arm 2\n{first} patients to arm 1, {second} to arm 2, {neither} with no preference\n"
-            "This follows the sign of each hazard ratio, however uncertain, and assumes randomised arms."
+            "This follows the sign of each hazard ratio, however uncertain, and assumes "
+            "randomised arms."
         )
 
 
@@ -64,7 +65,7 @@ def TwoHC_assign(
     assign_method: str | None = None,
     r_compat: bool = False,
 ) -> TwoHC:
-    """Snip a tree in each arm; give each new patient the arm whose most similar cluster does better.
+    """Snip a tree per arm; give each new patient the arm whose most similar cluster does better.
 
     Parameters
     ----------
@@ -144,7 +145,8 @@ def _check_new(new_X: Any, training: Profiles) -> Profiles:
     if wanted is None or own is None or own.equals(wanted):
         if new.values.shape[1] != training.values.shape[1]:
             raise InputError(
-                f"new_X has {new.values.shape[1]} features (rows), but X has {training.values.shape[1]}."
+                f"new_X has {new.values.shape[1]} features (rows), but X has "
+                f"{training.values.shape[1]}."
             )
         return new
     absent, extra = wanted.difference(own), own.difference(wanted)

@@ -13,7 +13,7 @@ from hcsnip.method.treatment import arm_statistic, competing_betas, describe_gai
 from hcsnip.rstyle.two_trees import TwoHC
 from hcsnip.support.checks import check_count, check_groups, check_seed
 from hcsnip.support.errors import InputError
-from hcsnip.support.limits import MAX_PERMUTATIONS
+from hcsnip.support.limits import MAX_PERMUTATIONS, MAX_STORED
 from hcsnip.support.types import Floats, Seed
 
 
@@ -68,7 +68,8 @@ def TwoHC_perm(
     """
     if not isinstance(t, TwoHC):
         raise InputError(f"t must be the result of TwoHC_assign; got {type(t).__name__}.")
-    nperm = check_count(nperm, "nperm", most=MAX_PERMUTATIONS)
+    most = min(MAX_PERMUTATIONS, MAX_STORED // len(t.betas))
+    nperm = check_count(nperm, f"nperm (for {len(t.betas):,} new patients)", most=most)
     seed, outcome, (first, second) = check_seed(random_state), t.trees.outcome, t.arms
     n = len(outcome.time)
     groups = None if strata is None else check_groups(strata, "strata", n, t.samples)[0]

@@ -74,7 +74,7 @@ def as_floats(data: Any, name: str) -> Floats:
         elif sparse.issparse(data):
             data = data.toarray()
         elif np.ma.isMaskedArray(data):
-            data = data.astype(float).filled(np.nan)
+            data = np.ma.filled(data.astype(float), np.nan)
         if np.asarray(data).dtype.kind in "cmM":
             raise TypeError(f"its type is {np.asarray(data).dtype}")
         return np.asarray(data, dtype=float)

@@ -17,7 +17,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    compiler = partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    compiler: Any = partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     try:
         return compiler(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written

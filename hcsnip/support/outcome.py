@@ -67,7 +67,7 @@ def check_y(y: Any, n_samples: int, samples: pd.Index | None = None) -> Survival
             raise InputError(f"y needs the columns 'time' and 'event'; it has {some(y.columns)}.")
         time, event = y["time"], y["event"]
     else:
-        fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+        fields: Any = getattr(getattr(y, "dtype", None), "names", None) or ()
         if len(fields) != 2:
             raise InputError(
                 "y must be a DataFrame with the columns 'time' and 'event', or scikit-survival's "

@@ -1,8 +1,10 @@
 """Parallel work through joblib: threads unless the caller configured another backend."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, wraps
+from multiprocessing.pool import ThreadPool
+from typing import Any, ParamSpec, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -11,6 +13,7 @@ from tqdm.auto import tqdm
 
 from hcsnip.support.errors import InputError
 
+Arguments = ParamSpec("Arguments")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _DELAY = 1  # seconds before a progress bar appears
@@ -37,6 +40,23 @@ def parallel_map(
     run = Parallel(worker_count(n_jobs), prefer="threads", return_as="generator", batch_size=1)
     with _thread_pools().limit(limits=1):
         yield from run(delayed(function)(task) for task in tasks)
+
+
+def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Let Ctrl-C through while native code works on a large array, by waiting in another thread.
+
+    An interrupted call runs on to its end unseen, so `function` must not change its arguments.
+    """
+
+    @wraps(function)
+    def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        is_large = any(getattr(arg, "nbytes", 0) > 4_000_000 for arg in args)
+        if not (is_large and threading.current_thread() is threading.main_thread()):
+            return function(*args, **kwargs)
+        with ThreadPool(1) as pool:
+            return pool.apply(function, args, kwargs)
+
+    return wrapper
 
 
 def progress_bar(total: int, unit: str, show: bool | None = None) -> Any:

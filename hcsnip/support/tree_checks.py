@@ -20,12 +20,12 @@ def check_distances(dis: Any, name: str = "dis") -> tuple[Floats, pd.Index | Non
     if values.ndim != 2 or values.shape[0] != values.shape[1] or len(values) < 2:
         raise InputError(f"{name} must be square or condensed; got shape {values.shape}.")
     check_sample_count(len(values))
-    if names is not None and names_of(dis.columns) is not None:
-        if list(map(str, names)) != list(map(str, dis.columns)):
-            raise InputError(
-                f"The rows of {name} ({some(names, 3)}) and its columns ({some(dis.columns, 3)}) "
-                "must name the same samples in the same order."
-            )
+    both_named = names is not None and names_of(dis.columns) is not None
+    if both_named and not dis.index.astype(str).equals(dis.columns.astype(str)):
+        raise InputError(
+            f"The rows of {name} ({some(dis.index, 3)}) and its columns ({some(dis.columns, 3)}) "
+            "must name the same samples in the same order."
+        )
 
     def refuse(bad: Any, problem: str) -> None:
         if bad.any():

@@ -8,6 +8,7 @@ from slow_method import all_candidates, numbered
 
 import hcsnip as h
 from hcsnip.kernels.distances import distances
+from hcsnip.kernels.sorting import stable_order
 from hcsnip.kernels.tree import build_tree, cut_into
 
 pytestmark = pytest.mark.filterwarnings("ignore:No candidate")
@@ -126,6 +127,25 @@ def test_distances_that_differ_from_scipys():
     assert distances(pair, metric="canberra")[0, 1] == pytest.approx((0.5 + 1 + 1) * 4 / 3)
     assert distances(pair, metric="binary")[0, 1] == pytest.approx(1 / 3)
     assert distances(pair, metric="minkowski")[0, 1] == pytest.approx(45**0.5)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_large_distance_matrices_with_twins_and_an_outlier(metric):
+    values = 1e6 + np.random.default_rng(0).standard_normal((500, 900))
+    values[0], values[1], values[2] = 1e12, values[9], values[8] + 1e-6
+    found = distances(values, metric=metric)
+    assert_allclose(found, squareform(pdist(values, metric)), rtol=1e-10)
+    assert_array_equal(found, found.T)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-15, 1])
+def test_stable_order(scale):
+    rng = np.random.default_rng(0)
+    values = np.append(
+        rng.integers(-3, 4, 3000) + scale * rng.random(3000),
+        [np.nan, -np.inf, -0.0, np.inf, np.nan],
+    )
+    assert_array_equal(stable_order(values), np.argsort(values, kind="stable"))
 
 
 def test_spearman():

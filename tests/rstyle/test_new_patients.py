@@ -17,7 +17,7 @@ X, CLINICAL = DATA.expr, DATA.clinical
 TRAIN, NEW = CLINICAL[:80], CLINICAL[80:]
 
 
-def assign(new=X[NEW.index], **changes):  # noqa: B008
+def assign(new=X[NEW.index], **changes):
     arguments = {
         "X": X[TRAIN.index],
         "index1": TRAIN.index[TRAIN.arm == "A"],

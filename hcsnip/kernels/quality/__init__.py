@@ -1,15 +1,16 @@
 """Quality indices, each scoring a whole candidate set at once."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, candidates_from_labels
-from hcsnip.kernels.quality.indices import INDICES
 from hcsnip.kernels.quality.block import Block
+from hcsnip.kernels.quality.indices import INDICES
 from hcsnip.kernels.quality.tables import Tables
 from hcsnip.support.checks import check_choice
-from hcsnip.support.parallel import parallel_map
+from hcsnip.support.parallel import interruptible, parallel_map
 from hcsnip.support.types import Floats, Ints
 
 # An index's name, or a function of (labels from 1, square distances) for which higher is better.
@@ -38,19 +39,19 @@ def quality_scores(
         return np.array([float(index(candidate_labels(candidates, r)[0] + 1, dis)) for r in rows])
 
     formula, higher_is_better = INDICES[index]
-    tables = Tables(candidates, dis, profiles)
     step = 1 + min(100_000 // candidates.n_second, 1_000)
 
-    def score(first: int) -> Floats:
+    def score(tables: Tables, first: int) -> Floats:
         block = Block(tables, slice(first, min(first + step, candidates.n_first)))
         with np.errstate(divide="ignore", invalid="ignore"):
             grid = formula(block)
         return np.where(block.n_clusters > 1, grid, np.nan) if candidates.n_second == 1 else grid
 
     # The first block fills the tables, which the others then share.
-    scores, rest = score(0), range(step, candidates.n_first, step)
+    tables = Tables(candidates, dis, profiles)
+    scores, rest = interruptible(score)(tables, 0), range(step, candidates.n_first, step)
     if rest:
-        scores = np.vstack([scores, *parallel_map(score, rest, n_jobs)])
+        scores = np.vstack([scores, *parallel_map(partial(score, tables), rest, n_jobs)])
     return scores.ravel() if higher_is_better or not oriented else -scores.ravel()
 
 

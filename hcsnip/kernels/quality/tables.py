@@ -23,7 +23,7 @@ class Tables:
         self.size = candidates.cluster_sizes.astype(float)
         self.pairs = self.size * (self.size - 1) / 2
         self.condensed = clusters.condense(dis)
-        self.n_pairs = len(self.condensed)
+        self.n_pairs, self.nbytes = len(self.condensed), dis.nbytes
         self.entry_sizes = candidates.entry_sizes
         self.per_entry: dict[object, Any] = {}
 

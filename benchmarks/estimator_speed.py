@@ -1,0 +1,56 @@
+"""New patients, two treatments and the estimators: python benchmarks/estimator_speed.py"""
+
+import warnings
+from functools import partial
+
+import cohorts
+import numpy as np
+from measuring import header, row, seconds, seconds_and_peak
+
+import hcsnip as h
+from hcsnip.datasets import simulate_cohort
+
+
+def r_functions():
+    X, y = cohorts.load("gbm")
+    training = np.r_[:30, 60:90]
+    outcome = {"surv_time": y.time.iloc[training], "status": y.event.iloc[training]}
+    new = X.drop(X.index[training]).T
+    assign = partial(h.TwoHC_assign, X.iloc[training].T, range(30), range(30, 60), new, **outcome)
+    row("`TwoHC_assign`, glioblastoma", seconds(assign), "0.05")
+    row("`TwoHC_perm`, 1,000 permutations", seconds(partial(h.TwoHC_perm, assign(), 1000)), "2")
+    data = simulate_cohort(1000, 20_000, random_state=0)
+    known = data.clinical[:500]
+    arguments = data.expr, known.subtype, known.time, known.event, range(500, 1000)
+    for method in ("conc", "average", "centroid", "ward"):
+        taken = seconds(partial(h.cluster_pred, *arguments, method=method))
+        row(
+            f"`cluster_pred`, `{method}`, 500 + 500 × 20,000",
+            taken,
+            "5" if method == "ward" else "1",
+        )
+    model = h.SurvivalSnipper().fit(data.X[:500], data.y[:500])
+    row("`predict`, 1,000 × 20,000", seconds(partial(model.predict, data.X)), "0.2")
+
+
+def estimator(X, y, fit_target, test_target):
+    shape, model = f"{X.shape[0]:,} × {X.shape[1]:,}", h.SurvivalSnipper()
+    test = partial(h.permutation_test, model, X, y, random_state=0)
+    if test_target:
+        row(f"`fit`, {shape}", seconds(partial(model.fit, X, y), 5), fit_target)
+        row(f"`permutation_test`, {shape}", seconds(test, 1), test_target)
+        return
+    taken, peak = seconds_and_peak(partial(model.fit, X, y))
+    row(f"`fit`, {shape}", f"{taken:.1f}, peak {peak / 1000:.1f} GB with the input", fit_target)
+    few, more = (seconds(partial(test, n_permutations=count), 1) for count in (2, 10))
+    row(f"`permutation_test`, {shape}, each permutation", (more - few) / 8, "")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    header("Task", "Seconds", "Target")
+    r_functions()
+    estimator(*cohorts.load("leukemia"), "0.02", "15")
+    for n, targets in ((500, ("0.5", "60")), (5000, ("15, 3 GB", None))):
+        data = simulate_cohort(n, 20_000, separation=0.3, random_state=0)
+        estimator(data.X, data.y, *targets)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.kernels.cox_newton import newton
+from hcsnip.kernels.cox_newton import exactly, is_settled, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats, Ints
@@ -127,40 +127,30 @@ def _loglik(risk: ClusterRisk, work: Workspace, k: int) -> float:
 
 
 @routine
-def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float) -> float:
+def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float, high: float) -> float:
     """ℓ at the optimum, or its limit, for the loaded clusters.
 
-    Where it is certain to lie below `low`, any smaller value may be returned.
+    Where it is certain to lie below `low` or above `high`, any value on that side may be returned.
     """
-    previous = np.inf
+    previous, stop = np.inf, exactly(low, high)
     for _ in range(40):
         misfit = expect_events(risk, work, k, work.ones)
-        slope = 0.0
-        for g in range(k):
-            slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
-        if misfit < 1e-13 or (slope < 0.5 and low > -np.inf):
-            loglik = _loglik(risk, work, k)
-            # Events are whole numbers, so a slope below ½ curves enough to leave under k·slope.
-            if misfit < 1e-13 or loglik + k * slope < low:
+        if misfit < 1e-13 or low > -np.inf:
+            loglik, slope = _loglik(risk, work, k), 0.0
+            for g in range(k):
+                slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
+            if misfit < 1e-13 or is_settled(loglik, slope, k, stop):
                 return loglik
-            low = low if loglik < low else -np.inf
         if not misfit < 0.5 * previous:
             break
         previous = misfit
         climb(risk, work, k)
-    return newton(risk, work.clusters[:k], work.hazard[:k])
+    return newton(risk, work.clusters[:k], work.hazard[:k], work.ones, stop)
 
 
-@routine
-def fit_pair(
-    candidates: Candidates,
-    risk: ClusterRisk,
-    start: Floats,
-    a: int,
-    b: int,
-    work: Workspace,
-    low: float,
-) -> float:
-    """`maximise` for the candidate made of entries a and b."""
+@step
+def load_pair(
+    candidates: Candidates, risk: ClusterRisk, start: Floats, a: int, b: int, work: Workspace
+) -> int:
     k = load_entry(candidates, risk, start, a, work, 0)
-    return maximise(risk, work, load_entry(candidates, risk, start, b, work, k), low)
+    return load_entry(candidates, risk, start, b, work, k)

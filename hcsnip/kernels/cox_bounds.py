@@ -26,6 +26,7 @@ from hcsnip.kernels.cox import (
     sum_hazards,
     workspace,
 )
+from hcsnip.kernels.cox_newton import Stop, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats
@@ -67,7 +68,7 @@ def fit_baseline(candidates: Candidates, risk: ClusterRisk) -> Baseline:
         if branches.deaths[side] > 0:
             work.clusters[k], work.hazard[k] = side, 1.0
             k += 1
-    maximise(branches, work, k, -np.inf)
+    maximise(branches, work, k, -np.inf, np.inf)
     _split_z(branches, work, int(branches.deaths[0] > 0), k, parts)
     for row in range(n_rows):
         work.inverse[row] = 1 / (parts[0, row] + parts[1, row])
@@ -109,21 +110,29 @@ def _weighted_log_ratio(z: Floats, reference: Floats, weight: Floats) -> float:
     return 2 * total
 
 
-@step
+@routine
 def _upper_bound(
-    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats
+    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats, insist: bool
 ) -> float:
+    """The weighted fit's maximum, plus Σ weight · log reference."""
     previous = np.inf
-    for _ in range(200):
+    for _ in range(30):
         misfit = expect_events(risk, work, k, weight)
         if misfit < 1e-7 and misfit < 0.9 * previous:
             bound = event_term(risk, work, k) - _weighted_log_ratio(work.z, reference, weight)
             return min(bound + _MARGIN, UNBOUNDED)
-        if not misfit < 0.98 * previous:
+        if not misfit < 0.95 * previous:
             break
         previous = misfit
         climb(risk, work, k)
-    return UNBOUNDED
+    if not insist:
+        return UNBOUNDED
+    bound = newton(
+        risk, work.clusters[:k], work.hazard[:k], weight, Stop(-np.inf, np.inf, 1e-7, 40)
+    )
+    for row in range(len(weight)):
+        bound += weight[row] * np.log(reference[row])
+    return min(bound + _MARGIN, UNBOUNDED)
 
 
 @step
@@ -155,7 +164,7 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
             b = _simplest(candidates, bounds, edges[1], edges[2])
             k_first = load_entry(candidates, risk, start, a, work, 0)
             k = load_entry(candidates, risk, start, b, work, k_first)
-            maximise(risk, work, k, -np.inf)
+            maximise(risk, work, k, -np.inf, np.inf)
             parts = np.empty(parts.shape)
             _split_z(risk, work, k_first, k, parts)
         for side in range(2):
@@ -167,11 +176,13 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
             for entry in range(edges[side], edges[side + 1]):
                 if bounds[entry] > -np.inf:
                     k = load_entry(candidates, risk, start, entry, work, 0)
-                    bounds[entry] = offset + _upper_bound(risk, work, k, parts[side], weight)
+                    bound = _upper_bound(risk, work, k, parts[side], weight, layer > 0)
+                    bounds[entry] = offset + bound
                     n_unbounded += bounds[entry] == UNBOUNDED
                     n_bounded += bounds[entry] < UNBOUNDED
             partners = edges[2 - side] - edges[1 - side]
-            if n_bounded and n_unbounded * (partners - 1) > partners and n_layers < _MOST_LAYERS:
+            is_worth_it = n_unbounded * (partners - 1) > partners and (n_bounded or not layer)
+            if is_worth_it and n_layers < _MOST_LAYERS:
                 for entry in range(edges[2]):
                     upper[n_layers, entry] = bounds[entry]
                     if edges[side] <= entry < edges[side + 1]:

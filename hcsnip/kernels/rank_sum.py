@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.kernels.cox import Workspace, fit_pair, workspace
+from hcsnip.kernels.cox import Workspace, load_pair, maximise, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.kernels.sorting import sort_along, stable_order
 from hcsnip.support.jit import kernel, routine, step
@@ -18,6 +18,7 @@ from hcsnip.support.types import Floats, Ints
 # Everything here is on the scale of ℓ, half that of BIC, where scores within 1e-9 tie.
 TIE = 0.5e-9
 WORST = -1e200
+Pair = tuple[Any, Any]
 
 
 class Penalty(NamedTuple):
@@ -107,7 +108,7 @@ def _count_reaching(bound: _Sorted, joint: Floats, score: float) -> int:
 
 
 @step
-def _entries_at(by_quality: Ints, rank: int) -> tuple[Any, Any]:
+def _entries_at(by_quality: Ints, rank: int) -> Pair:
     return np.int64(by_quality[rank, 0]), np.int64(by_quality[rank, 1])
 
 
@@ -130,16 +131,17 @@ def _next_reaching(
 
 @routine
 def _score(
-    candidates: Candidates, scores: Scores, a: int, b: int, near: float, work: Workspace
+    candidates: Candidates, scores: Scores, pair: Pair, low: float, high: float, work: Workspace
 ) -> float:
-    """The score of entries (a, b): exact unless it is certain to fall short of `near`."""
+    """A candidate's score: exact if it lies from `low` to `high`, else some value on its side."""
+    a, b = pair
     penalty = scores.penalty
     joint = penalty.joint[penalty.group[a] + penalty.group[b]]
     if len(work.z) == 0 or joint == WORST:
         return scores.lower[0, a] + scores.lower[0, b] + joint
     offset = penalty.entry[a] + penalty.entry[b] + joint
-    low = near - offset - 2 * TIE
-    return offset + fit_pair(candidates, scores.risk, scores.start, a, b, work, low)
+    k = load_pair(candidates, scores.risk, scores.start, a, b, work)
+    return offset + maximise(scores.risk, work, k, low - offset - TIE, high - offset + TIE)
 
 
 @routine
@@ -148,7 +150,7 @@ def _exact_rank(
     scores: Scores,
     upper: _Sorted,
     score: float,
-    pair: tuple[int, int],
+    pair: Pair,
     work: Workspace,
 ) -> int:
     """How many candidates outscore the given one, or tie with it and come before it."""
@@ -165,7 +167,7 @@ def _exact_rank(
                     b = entries[j]
                     other = lower[a] + lower[b] + shared
                     if other <= score + TIE:
-                        other = _score(candidates, scores, a, b, score, work)
+                        other = _score(candidates, scores, (a, b), score - TIE, score + TIE, work)
                     rank += other > score + TIE or (other >= score - TIE and (a, b) < pair)
     return rank
 
@@ -204,7 +206,7 @@ def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> i
                 floor = bound + 1e-15 * abs(bound)
                 continue
         pair = _entries_at(by_quality, rank)
-        score = _score(candidates, scores, pair[0], pair[1], floor + TIE, work)
+        score = _score(candidates, scores, pair, floor, np.inf, work)
         if score >= floor and (score > record + TIE or pair < holder):
             record, holder, floor = score, pair, max(floor, score - TIE)
             most = rank + _count_reaching(upper, joint, score) - 1

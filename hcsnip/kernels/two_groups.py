@@ -43,7 +43,7 @@ def _beta(risk: ClusterRisk) -> float:
     work = workspace(risk)
     for g in range(2):
         work.clusters[g], work.hazard[g] = g, 1.0
-    maximise(risk, work, 2, -np.inf)
+    maximise(risk, work, 2, -np.inf, np.inf)
     return np.log(work.hazard[0] / work.hazard[1])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, per_entry
-from hcsnip.kernels.cox import fit_pair, workspace
+from hcsnip.kernels.cox import load_pair, maximise, workspace
 from hcsnip.kernels.cox_bounds import fit_baseline, lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
 from hcsnip.kernels.rank_sum import WORST, Penalty, Scores, best_rank_sum, quality_order
@@ -77,7 +77,8 @@ def _fit_candidates(candidates: Candidates, risk: ClusterRisk, first: int, stop:
     loglik = np.empty(stop - first)
     for row in range(first, stop):
         a, b = row // candidates.n_second, candidates.n_first + row % candidates.n_second
-        loglik[row - first] = fit_pair(candidates, risk, start, a, b, work, -np.inf)
+        k = load_pair(candidates, risk, start, a, b, work)
+        loglik[row - first] = maximise(risk, work, k, -np.inf, np.inf)
     return loglik
 
 

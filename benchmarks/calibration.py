@@ -1,6 +1,6 @@
 """Error rates and power of every test.
 
-python benchmarks/calibration.py [snip] [arms] [estimators] [cohorts]
+python benchmarks/calibration.py [snip] [arms] [selector] [estimators] [cohorts]
 
 Cohort i of each design has seed i, and each test has 99 permutations.
 """
@@ -76,6 +76,8 @@ def staged(seed, adjustment):
     y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
     y = shuffled(y, seed) if adjustment == "shuffled" else y
     options = {adjustment: stage} if adjustment in ("strata", "covariates") else {}
+    # Only the approximate test's level can depend on the repeats, so it keeps the default five.
+    options["n_repeats"] = "auto" if adjustment == "covariates" else 1
     test = h.permutation_test(
         h.SurvivalSnipper(), X, y, n_permutations=NPERM, random_state=seed, **options
     )
@@ -101,7 +103,7 @@ def gain_claimed(seed, ratios):
     return gain.ci_low[0] > 0
 
 
-def estimators():
+def selector():
     header("`TreatmentSelector`, 500 cohorts of 200", "Share", "Target")
     for features in ("variance", "survival"):
         for separation in (0.5, 1.5):
@@ -118,6 +120,9 @@ def estimators():
             f"{mean_over(500, gain_claimed, ratios=ratios):.1%}",
             "",
         )
+
+
+def estimators():
     header("`permutation_test`, 500 cohorts of 100", "Rejects at 5%", "Target")
     for title, adjustment in [
         ("Shuffled outcomes, screen on", "shuffled"),
@@ -143,6 +148,12 @@ def real_cohorts():
 
 
 if __name__ == "__main__":
-    parts = {"snip": snip, "arms": arms, "estimators": estimators, "cohorts": real_cohorts}
+    parts = {
+        "snip": snip,
+        "arms": arms,
+        "selector": selector,
+        "estimators": estimators,
+        "cohorts": real_cohorts,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

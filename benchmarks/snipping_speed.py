@@ -25,7 +25,8 @@ library(survival)
 d <- as.matrix(read.csv(commandArgs(TRUE)[1]))
 y <- Surv(d[, 1], d[, 2]); control <- coxph.control()
 designs <- lapply(3:ncol(d), function(j) outer(d[, j], 2:max(d[, j]), "==") * 1)
-loop <- function() for (x in designs) coxph.fit(x, y, NULL, NULL, NULL, control, NULL, "efron", NULL, FALSE)
+fit <- function(x) coxph.fit(x, y, NULL, NULL, NULL, control, NULL, "efron", NULL, FALSE)
+loop <- function() for (x in designs) fit(x)
 cat(min(replicate(5, system.time(loop())[[3]])) / length(designs))
 """
 

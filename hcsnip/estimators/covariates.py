@@ -27,7 +27,7 @@ class Adjustment:
         if covariates is None:
             raise InputError(f"The model is adjusted for {some(self.levels)}: pass covariates=.")
         table = _as_table(covariates, n, samples)
-        if not isinstance(covariates, pd.DataFrame) and table.shape[1] == len(self.levels):
+        if list(table) == [str(position) for position in range(len(self.levels))]:
             table = table.set_axis(list(self.levels), axis=1)
         if absent := [name for name in self.levels if name not in table]:
             raise InputError(f"covariates lacks {some(absent)}; it has {some(table.columns)}.")
@@ -35,7 +35,12 @@ class Adjustment:
 
 
 def _as_table(covariates: Any, n: int, samples: pd.Index | None) -> pd.DataFrame:
-    covariates = pd.DataFrame(covariates) if isinstance(covariates, dict) else covariates
+    if isinstance(covariates, dict):
+        covariates = pd.DataFrame(
+            [covariates] if np.isscalar(next(iter(covariates.values()), None)) else covariates
+        )
+    elif isinstance(covariates, pd.Series) and n == 1 < len(covariates):
+        covariates = covariates.to_frame().T.reset_index(drop=True)
     table = pd.DataFrame(match_samples(covariates, "covariates", n, samples))
     table = table.rename(columns=str).infer_objects()
     if table.columns.has_duplicates or table.shape[1] == 0:
@@ -68,8 +73,11 @@ def adjust(
     covariates: Any,
     samples: pd.Index | None,
     strata: Ints | None,
-) -> tuple[Adjustment, Survival]:
-    """Take the covariates out of `values`, in place, and turn times into Cox-Snell residuals."""
+) -> tuple[Adjustment, Survival, Floats]:
+    """Take the covariates out of `values`, in place, and turn times into Cox-Snell residuals.
+
+    Also returns an orthogonal basis of the covariates.
+    """
     n = len(values)
     table = _as_table(covariates, n, samples)
     levels = {
@@ -79,8 +87,8 @@ def adjust(
     for name, known in levels.items():
         if known is not None and len(known) > min(_MOST_LEVELS, n // 2):
             raise InputError(
-                f"Covariate {name!r} is text with {len(known)} levels ({some(known, 3)}). Make it "
-                "numeric, or merge levels."
+                f"Covariate {name!r} is not numeric, and has {len(known)} levels "
+                f"({some(known, 3)}). Make it numeric, or merge levels."
             )
     design = _encode(table, levels, samples)
     mean = design.mean(axis=0)
@@ -95,8 +103,9 @@ def adjust(
     for first in range(0, n, 256):
         values[first : first + 256] -= basis[first : first + 256] @ loadings
     slopes = (axes[:rank].T / strength[:rank] / scale[:, None]) @ loadings
-    residuals = _cox_snell(basis * np.sqrt(n), outcome, strata)
-    return Adjustment(levels, mean, slopes), Survival(residuals, outcome.event)
+    basis = basis * np.sqrt(n)
+    residuals = _cox_snell(basis, outcome, strata)
+    return Adjustment(levels, mean, slopes), Survival(residuals, outcome.event), basis
 
 
 def _cox_snell(design: Floats, outcome: Survival, strata: Ints | None) -> Floats:

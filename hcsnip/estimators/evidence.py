@@ -9,7 +9,7 @@ import pandas as pd
 from hcsnip.estimators.tables import cluster_index
 from hcsnip.estimators.training import Training
 from hcsnip.kernels.harrell import harrell_c
-from hcsnip.method.learning import Learned, Learner, Recipe, guide_gram
+from hcsnip.method.learning import Features, Learned, Learner, Recipe
 from hcsnip.method.resampling import Split, agreement, draw_folds
 from hcsnip.support.checks import check_count
 from hcsnip.support.errors import InputError
@@ -52,18 +52,18 @@ class CrossValidation:
         )
 
 
-def _learn(training: Training, recipe: Recipe, split: Split, gram: Floats | None) -> Learned:
-    learner = Learner(training.values, recipe, *split, gram)
+def _learn(training: Training, recipe: Recipe, split: Split, features: Features) -> Learned:
+    learner = Learner(features, recipe, *split)
     return next(learner.learn([training.outcome], training.strata))
 
 
 def cross_validate(training: Training, splits: list[Split], n_jobs: int | None) -> CrossValidation:
     recipe, n = training.recipe, len(training.values)
     one_height = replace(recipe, rule=recipe.rule._replace(family="fixed", quality=None))
-    gram = guide_gram(training.values, recipe)
+    features = training.features()
 
     def held_out(split: Split) -> tuple[Floats, Ints, list[float]]:
-        fits = [_learn(training, each, split, gram) for each in (recipe, one_height)]
+        fits = [_learn(training, each, split, features) for each in (recipe, one_height)]
         risks = [fit.risk[fit.test_labels] for fit in fits]
         # A cluster's tertile is that of its middle patient, in the training fold's order of risk.
         known = np.sort(fits[0].risk[fits[0].labels])
@@ -108,11 +108,14 @@ def stability(
 ) -> Stability:
     n, rng = len(labels), np.random.default_rng(seed)
     draws = (np.split(rng.permutation(n), [round(0.8 * n)]) for _ in range(n_resamples))
-    gram = guide_gram(training.values, training.recipe)
+    features = training.features()
 
     def overlaps(parts: list[Any]) -> tuple[Floats, Floats]:
         train, test = map(np.sort, parts)
-        learned, others = _learn(training, training.recipe, (train, test), gram), np.empty(n, int)
+        learned, others = (
+            _learn(training, training.recipe, (train, test), features),
+            np.empty(n, int),
+        )
         others[train], others[test] = learned.labels, learned.test_labels
         return agreement(labels - 1, others)
 

@@ -17,7 +17,7 @@ from hcsnip.estimators.rule import Rule
 from hcsnip.estimators.scale import ScaleGuard
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.treatment import TreatmentSelector
-from hcsnip.method.learning import Centres
+from hcsnip.method.centres import Centres, Space
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_FILE_BYTES
 from hcsnip.support.writing import write_atomically
@@ -118,17 +118,22 @@ def _with_arrays(record: dict[str, Any]) -> dict[str, Any]:
     return {key: np.array(item) if isinstance(item, list) else item for key, item in record.items()}
 
 
+def _centres(record: dict[str, Any]) -> Centres:
+    return Centres(**_with_arrays(record | {"space": Space(**_with_arrays(record["space"]))}))
+
+
 def _rule(record: dict[str, Any]) -> Rule:
     saved, adjustment = record["preparation"], record["adjustment"]
-    names = None if saved["input_names"] is None else pd.Index(saved["input_names"], dtype=object)
+    names = None if saved["input_names"] is None else pd.Index(saved["input_names"])
     parts = {"input_names": names, "guard": ScaleGuard(**saved["guard"])}
     weights = record["guide_weights"]
     return Rule(
         Preparation(**_with_arrays(saved | parts)),
         None if adjustment is None else Adjustment(**_with_arrays(adjustment)),
-        tuple(Centres(**_with_arrays(centres)) for centres in record["trees"]),
+        tuple(map(_centres, record["trees"])),
         None if weights is None else np.array(weights),
         record["guide_offset"],
+        record["is_stratified"],
     )
 
 

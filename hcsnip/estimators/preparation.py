@@ -8,24 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.estimators.scale import ScaleGuard, looks_unlogged, rescaled
+from hcsnip.estimators.scale import SMALLEST_BATCH, ScaleGuard, has_long_tail, rescaled, zero_gaps
 from hcsnip.support.checks import Profiles, check_profiles, named
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.types import Bools, Floats, Ints
 
-MOST_ABSENT = 0.2
+_MOST_ABSENT = 0.2
 _MOST_GAPS_IN_FEATURE = 0.5
 _MOST_GAPS_IN_PATIENT = 0.8
 
 
-def check_new_profiles(X: Any) -> Profiles:
-    """Like `check_profiles`, but a Series is one patient."""
-    return check_profiles(X.to_frame().T if isinstance(X, pd.Series) else X)
-
-
 def _as_names(features: pd.Index | None) -> pd.Index | None:
-    return None if features is None else pd.Index(features.map(str), dtype=object)
+    """Whole numbers, such as Entrez identifiers, stay so; all other names become text."""
+    if features is None or features.dtype.kind == "i":
+        return features
+    return _as_text(features)
+
+
+def _as_text(names: pd.Index) -> pd.Index:
+    return pd.Index(names.map(str), dtype=object)
 
 
 def _log2(values: Floats) -> Floats:
@@ -51,7 +53,7 @@ class Preparation:
     n_inputs: int
     columns: Ints
     logged: bool
-    may_log: bool
+    log_setting: bool | str
     mean: Floats
     spread: Floats
     guard: ScaleGuard
@@ -59,8 +61,11 @@ class Preparation:
     @property
     def names(self) -> pd.Index:
         """The kept features' names, or their positions if the input had none."""
-        known = pd.RangeIndex(self.n_inputs) if self.input_names is None else self.input_names
-        return known.unique()[self.columns]
+        return self._known.unique()[self.columns]
+
+    @property
+    def _known(self) -> pd.Index:
+        return pd.RangeIndex(self.n_inputs) if self.input_names is None else self.input_names
 
     def notes(self) -> list[str]:
         """What was done to the training data, in plain words."""
@@ -73,75 +78,92 @@ class Preparation:
         }
         return [note for note, applies in told.items() if applies]
 
+    def check(self, X: Any) -> Profiles:
+        """New samples without the columns that training lacked. A vector is one patient."""
+        if np.ndim(X) == 1:
+            X = X.to_frame().T.infer_objects() if isinstance(X, pd.Series) else [X]
+        if isinstance(X, pd.DataFrame) and self.input_names is not None:
+            is_known = _as_text(X.columns).isin(_as_text(self.input_names))
+            X = X.loc[:, is_known] if 1 < is_known.sum() < len(is_known) else X
+        new = check_profiles(X)
+        is_named = new.features is not None and (
+            self.input_names is not None or new.features.isin(self._known).all()
+        )
+        if not is_named and new.values.shape[1] != self.n_inputs:
+            raise InputError(
+                f"X has {new.values.shape[1]:,} features, but the model was fitted on "
+                f"{self.n_inputs:,}, and there are no names to match them by."
+            )
+        return new if is_named else new._replace(features=self._known)
+
     def blocks(
         self, new: Profiles, essential: Ints, needs_all: bool, recenter: bool
     ) -> Iterator[tuple[slice, Floats]]:
-        """Rows of new samples, and their centred values of the kept features, NaN for gaps.
+        """Rows of checked new samples, and their centred values of the kept features; gaps are 0.
 
         `essential` features shape the tree; with `needs_all`, the others matter too.
         """
-        names = self.input_names if new.features is None else _as_names(new.features)
-        source = self._locate(new, names, essential, needs_all)
-        logged = self.may_log and looks_unlogged(new.values) if recenter else self.logged
+        n, names = len(new.values), _as_text(new.features)
+        source = names.unique().get_indexer(_as_text(self.names))
+        groups = [essential, np.arange(len(source))][: 1 + needs_all]
+        self._refuse_poor_overlap(source < 0, groups, new)
+        logged = self._logs_batch(new.values) if recenter else self.logged
         if logged and np.nanmin(new.values) < 0:
-            self.guard.refuse("it has negative values, while the training data were unlogged")
-        n, absent = len(new.values), np.flatnonzero(source < 0)
-        names = None if self.input_names is None else names
+            problem = "X has negative values, so the logarithm that the model needs is undefined"
+            if recenter:
+                raise InputError(f"{problem}. Raise them to 0.")
+            self.guard.refuse(problem)
         # Blocks stay in the processor's cache, but recentring needs the whole batch.
-        step, deviations = n if recenter else max(32, 250_000 // new.values.shape[1]), []
+        step = n if recenter else max(32, 250_000 // new.values.shape[1])
+        deviations, times_seen = np.empty(n), np.zeros(len(source))
         for first in range(0, n, step):
             rows = slice(first, first + step)
             raw = _log2(new.values[rows]) if logged else new.values[rows]
             block = _merge_repeats(raw, names)[0].take(source, axis=1)
-            block[:, absent] = np.nan
+            block[:, source < 0] = np.nan
             _refuse_empty(block[:, essential], new.samples, first)
-            if recenter:
-                block = rescaled(block, self.spread)
-            else:
-                block -= self.mean
-                deviations.append(ScaleGuard.deviations(block, self.spread))
+            block = (
+                rescaled(block, self.spread) if recenter else np.subtract(block, self.mean, block)
+            )
+            deviations[rows] = zero_gaps(block, self.spread, times_seen)
             yield rows, block
+
+        is_absent = times_seen == 0 if n >= SMALLEST_BATCH else source < 0
+        self._refuse_poor_overlap(is_absent, groups, new)
         if not recenter:
-            self.guard.check(np.concatenate(deviations))
-
-    def centred(self, X: Any) -> tuple[Floats, pd.Index | None]:
-        """All of `X` after preparation, with gaps at 0, and its samples' names."""
-        new = check_new_profiles(X)
-        values = np.empty((len(new.values), len(self.columns)))
-        for rows, block in self.blocks(new, np.arange(len(self.columns)), True, False):
-            values[rows] = np.where(np.isnan(block), 0, block)
-        return values, new.samples
-
-    def _locate(
-        self, new: Profiles, names: pd.Index | None, essential: Ints, needs_all: bool
-    ) -> Ints:
-        """Each kept feature's place among the new data's distinct ones, or −1."""
-        if self.input_names is None or new.features is None or names is None:
-            if new.values.shape[1] != self.n_inputs:
-                raise InputError(
-                    f"X has {new.values.shape[1]:,} features, but the model was fitted on "
-                    f"{self.n_inputs:,}, and there are no names to match them by."
-                )
-            return self.columns
-        own = self.names
-        source = names.unique().get_indexer(own)
-        needed = np.arange(len(own)) if needs_all else essential
-        for group in (essential, needed):
-            absent = own[group[source[group] < 0]]
-            if len(absent) > MOST_ABSENT * len(group):
-                transposed = new.samples is not None and new.samples.isin(own).mean() > 0.5
-                raise InputError(
-                    f"X lacks {len(absent):,} of {len(group):,} features that the model needs, "
-                    f"such as {some(absent[:3])}; its own are named like {some(names[:3])}. "
-                    + ("It looks transposed." if transposed else "Use the same identifiers.")
-                )
-        if len(absent):
+            self.guard.check(deviations, new.samples)
+        if len(absent := self.names[groups[-1][is_absent[groups[-1]]]]):
             warnings.warn(
-                f"{len(absent):,} of the model's {len(needed):,} features are absent, and count as "
-                f"their training mean: {some(absent)}.",
+                f"{len(absent):,} of the model's {len(groups[-1]):,} features are absent, and "
+                f"count as their training mean: {some(absent)}.",
                 stacklevel=2,
             )
-        return source
+
+    def centred(self, X: Any) -> tuple[Floats, pd.Index | None]:
+        """All of `X` after preparation, and its samples' names."""
+        new = self.check(X)
+        values = np.empty((len(new.values), len(self.columns)))
+        for rows, block in self.blocks(new, np.arange(len(self.columns)), True, False):
+            values[rows] = block
+        return values, new.samples
+
+    def _logs_batch(self, values: Floats) -> bool:
+        """Another platform's data may be logged already, or not yet."""
+        if self.log_setting is False:
+            return False
+        return has_long_tail(values) or (self.log_setting is True and bool(np.nanmin(values) >= 0))
+
+    def _refuse_poor_overlap(self, is_absent: Bools, groups: list[Ints], new: Profiles) -> None:
+        for group in groups:
+            if is_absent[group].mean() > _MOST_ABSENT:
+                absent = self.names[group[is_absent[group]]]
+                transposed = new.samples is not None and new.samples.isin(absent).any()
+                raise InputError(
+                    f"X lacks {len(absent):,} of {len(group):,} features that the model needs, "
+                    f"such as {some(absent[:3])}; its own are named like "
+                    f"{named(np.arange(new.values.shape[1])[:3], new.features)}. "
+                    + ("It looks transposed." if transposed else "Use the same identifiers.")
+                )
 
 
 def _refuse_empty(values: Floats, samples: pd.Index | None, first: int = 0) -> None:
@@ -157,7 +179,9 @@ def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation,
     """The preparation, and the training values after it: centred, with gaps at 0."""
     n, names = len(training.values), _as_names(training.features)
     check_sample_count(n)
-    logged = looks_unlogged(training.values) if log == "auto" else bool(log)
+    log = log if log == "auto" else bool(log)
+    looks_unlogged = log == "auto" and has_long_tail(training.values)
+    logged = log is True or (looks_unlogged and bool(np.nanmin(training.values) >= 0))
     if logged and np.nanmin(training.values) < 0:
         raise InputError(
             f"log=True needs values of 0 or more; X has {np.nanmin(training.values):g}."
@@ -183,8 +207,10 @@ def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation,
     spread = np.sqrt(np.einsum("ij,ij->j", values, values) / present)
     if not (spread.max() < 1e30 and spread.max() > 1e-30):
         raise InputError(f"X varies on a scale of {spread.max():.0e}; rescale it nearer to 1.")
-    guard = ScaleGuard.learn(ScaleGuard.deviations(values, spread, gaps))
+    if present.min() < n:
+        values[gaps] = np.nan
+    guard = ScaleGuard.learn(zero_gaps(values, spread, np.zeros(len(spread))))
     preparation = Preparation(
-        names, training.values.shape[1], columns, logged, log is not False, mean, spread, guard
+        names, training.values.shape[1], columns, logged, log, mean, spread, guard
     )
     return preparation, values

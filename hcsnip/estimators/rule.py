@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.estimators.covariates import Adjustment
-from hcsnip.estimators.preparation import Preparation, check_new_profiles
+from hcsnip.estimators.preparation import Preparation
 from hcsnip.kernels.distances import CORRELATIONS
-from hcsnip.method.learning import Centres, Learned
+from hcsnip.method.centres import Centres, as_points
+from hcsnip.method.learning import Learned
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
 
@@ -21,7 +22,7 @@ def by_rising_risk(learned: Learned) -> Learned:
     return learned._replace(
         labels=number[learned.labels],
         centres=centres._replace(
-            profiles=centres.profiles[order], guide=centres.guide[order], sizes=centres.sizes[order]
+            points=centres.points[order], guide=centres.guide[order], sizes=centres.sizes[order]
         ),
         excess=learned.excess[order],
         risk=learned.risk[order],
@@ -38,36 +39,38 @@ class Rule:
     trees: tuple[Centres, ...]
     guide_weights: Floats | None = None
     guide_offset: float = 0.0
+    is_stratified: bool = False
 
     @property
     def features(self) -> Ints:
-        return np.unique(np.concatenate([centres.features for centres in self.trees]))
+        return np.unique(np.concatenate([centres.space.features for centres in self.trees]))
 
     def distances(self, X: Any, covariates: Any, recenter: bool) -> tuple[list[Floats], pd.Index]:
         """Per tree, the patients × clusters distances; and the patients' names."""
-        new, adjustment = check_new_profiles(X), self.adjustment
+        new, adjustment = self.preparation.check(X), self.adjustment
         n = len(new.values)
         if adjustment is None and covariates is not None:
             raise InputError("The model was fitted without covariates, so it takes none.")
         design = None if adjustment is None else adjustment.design(covariates, n, new.samples)
         if design is not None and recenter:
             design -= design.mean(axis=0)
-        apart: list[Floats] = [np.empty((n, len(centres.profiles))) for centres in self.trees]
+        apart: list[Floats] = [np.empty((n, len(centres.points))) for centres in self.trees]
         is_guided = self.guide_weights is not None
         for rows, block in self.preparation.blocks(new, self.features, is_guided, recenter):
-            block[np.isnan(block)] = 0
             if adjustment is not None and design is not None:
                 block -= design[rows] @ adjustment.slopes
             guide = self._guide(block)
             for result, centres in zip(apart, self.trees, strict=True):
-                result[rows] = centres.distances(block[:, centres.features], guide)
+                features, weights, metric, _ = centres.space
+                points = as_points(block.take(features, axis=1) * weights, metric)
+                result[rows] = centres.distances(points, guide)
         return apart, pd.RangeIndex(n) if new.samples is None else new.samples
 
     def _guide(self, block: Floats) -> Floats:
         if self.guide_weights is None:
             return np.zeros(len(block))
         score = block @ self.guide_weights
-        if self.trees[0].metric in CORRELATIONS:
+        if self.trees[0].space.metric in CORRELATIONS:
             squares = np.einsum("ij,ij->i", block, block) - block.sum(axis=1) ** 2 / block.shape[1]
             score = np.divide(score, np.sqrt(np.abs(squares)), out=0 * score, where=squares > 0)
         return score + self.guide_offset

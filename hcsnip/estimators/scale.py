@@ -4,22 +4,42 @@ import warnings
 from typing import NamedTuple, NoReturn
 
 import numpy as np
+import pandas as pd
 
+from hcsnip.support.checks import named
 from hcsnip.support.errors import InputError
-from hcsnip.support.types import Bools, Floats
+from hcsnip.support.jit import kernel
+from hcsnip.support.types import Floats
 
 SMALLEST_BATCH = 10
 
 
-def looks_unlogged(values: Floats) -> bool:
-    """No negative value, and a long tail that no logged measurement reaches."""
+def has_long_tail(values: Floats) -> bool:
+    """A tail that no logged measurement reaches, in data that are all but never negative."""
     n, p = values.shape
     sample = values[:: 1 + n // 100, :: 1 + p // 2000]
     sample = sample[~np.isnan(sample)]
-    if sample.size == 0 or sample.min() < 0:
+    if sample.size == 0:
         return False
-    median, high, top = np.quantile(sample, [0.5, 0.99, 0.999])
-    return bool(top > 50 and high > 4 * median and np.nanmin(values) >= 0)
+    low, median, high, top = np.quantile(sample, [0.05, 0.5, 0.99, 0.999])
+    return bool(low >= 0 and top > 50 and high > 4 * median)
+
+
+@kernel
+def zero_gaps(centred: Floats, spread: Floats, times_seen: Floats) -> Floats:
+    """Set gaps to 0 and count the values; return each patient's mean size, in `spread`s."""
+    deviations = np.empty(len(centred))
+    for i in range(len(centred)):
+        total = count = 0.0
+        for j in range(len(spread)):
+            is_seen = centred[i, j] == centred[i, j]
+            centred[i, j] = centred[i, j] if is_seen else 0.0
+            size = abs(centred[i, j]) / (spread[j] + 1e-300)
+            total += size if size < 10 else 10.0
+            count += is_seen
+            times_seen[j] += is_seen
+        deviations[i] = total / max(count, 1.0)
+    return deviations
 
 
 class ScaleGuard(NamedTuple):
@@ -29,28 +49,23 @@ class ScaleGuard(NamedTuple):
     batch_limit: float
     patient_limit: float
 
-    @staticmethod
-    def deviations(centred: Floats, spread: Floats, gaps: Bools | None = None) -> Floats:
-        """Each patient's mean distance from the training means, in standard deviations."""
-        every = slice(None, None, 1 + len(spread) // 1000)
-        sizes = np.minimum(np.abs(centred[:, every]) / (spread[every] + 1e-300), 10)
-        seen = ~(np.isnan(sizes) if gaps is None else gaps[:, every])
-        return sizes.sum(axis=1, where=seen) / np.maximum(seen.sum(axis=1), 1)
-
     @classmethod
     def learn(cls, deviations: Floats) -> "ScaleGuard":
         # A batch may be all of one rare subtype, and a lone patient may be an outlier.
         usual, high, highest = np.quantile(deviations, [0.5, 0.97, 1]).tolist()
         return cls(usual, max(2 * usual, 1.3 * high), max(3.5 * usual, min(1.3 * highest, 6)))
 
-    def check(self, deviations: Floats) -> None:
+    def check(self, deviations: Floats, samples: pd.Index | None) -> None:
         typical, is_batch = np.median(deviations), len(deviations) >= SMALLEST_BATCH
-        too_far = typical > (self.batch_limit if is_batch else max(self[1:]))
-        if too_far or (is_batch and typical < self.usual / 5):
-            self.refuse(
-                f"its values lie {typical:.2g} standard deviations from the training means, "
-                f"where the training data lay {self.usual:.2g}"
-            )
+        usual = f"standard deviations from the training means, where {self.usual:.2g} is usual"
+        if is_batch and not self.usual / 5 <= typical <= self.batch_limit:
+            self.refuse(f"its values lie {typical:.2g} {usual}")
+        far = np.flatnonzero(deviations > max(self.batch_limit, self.patient_limit))
+        if len(far):
+            problem = f"{named(far, samples)} lie {np.median(deviations[far]):.2g} {usual}"
+            if len(far) > max(len(deviations) / 5, len(deviations) > 2):
+                self.refuse(f"samples {problem}")
+            warnings.warn(f"Do not trust the outliers: samples {problem}.", stacklevel=2)
 
     @staticmethod
     def refuse(reason: str) -> NoReturn:

@@ -85,8 +85,7 @@ def permutation_test(
             raise InputError("A TreatmentSelector's test takes strata, but no covariates.")
         training, in_second, _ = model.prepare(X, y, arm, seed)
         n, statistic, fits = len(in_second), "arms", 2
-        samples = training.samples if hasattr(X, "columns") else None
-        groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
+        groups = None if strata is None else check_groups(strata, "strata", n, training.samples)[0]
         evaluate = partial(
             arm_statistics, training.values, training.recipe, training.outcome, in_second
         )
@@ -97,7 +96,7 @@ def permutation_test(
         n, groups = len(training.values), training.strata
         is_cv = statistic == "cv"
         splits = check_folds(n, cv, n_repeats, seed) if is_cv else [(np.arange(n), np.arange(0))]
-        learners = make_learners(training.values, training.recipe, splits, n_jobs)
+        learners = make_learners(training.features(), training.recipe, splits, n_jobs)
         function, fits = held_out_correlation if is_cv else in_sample_evidence, len(splits)
         evaluate = partial(function, learners, training.outcome, groups)
     else:

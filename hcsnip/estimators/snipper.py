@@ -15,8 +15,8 @@ from hcsnip.kernels.harrell import harrell_c
 from hcsnip.kernels.logrank import logrank_pvalue
 from hcsnip.kernels.quality import Quality
 from hcsnip.method.kaplan_meier import kaplan_meier_table
-from hcsnip.method.learning import Learner, guide_gram
-from hcsnip.support.checks import check_count, check_seed, match_samples
+from hcsnip.method.learning import Learner
+from hcsnip.support.checks import check_count, check_groups, check_seed, match_samples, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints, Seed
@@ -82,17 +82,18 @@ class SurvivalSnipper(BaseEstimator):
         training = check_training(self, X, y, strata, covariates)
         values, recipe = training.values, training.recipe
         everyone = np.arange(len(values))
-        learner = Learner(values, recipe, everyone, everyone[:0], guide_gram(values, recipe))
+        learner = Learner(training.features(), recipe, everyone, everyone[:0])
         learned = by_rising_risk(next(learner.learn([training.outcome], training.strata)))
-        guide: tuple[Any, ...] = ()
+        weights, offset = None, 0.0
         if learner.guide is not None and learned.dual is not None:
-            guide = learner.guide.coefficients(values, learned.dual, recipe.standardises)
-        self.adopt(
-            Rule(training.preparation, training.adjustment, (learned.centres,), *guide),
-            learned.risk,
+            weights, offset = learner.guide.coefficients(values, learned.dual, recipe.standardises)
+        trees, is_stratified = (learned.centres,), training.strata is not None
+        rule = Rule(
+            training.preparation, training.adjustment, trees, weights, offset, is_stratified
         )
+        self.adopt(rule, learned.risk)
         self.labels_, self.linkage_ = learned.labels + 1, learned.tree
-        self._cohort = training._replace(values=np.empty((0, 0)))
+        self._cohort = training._replace(values=np.empty((0, 0)), covariates=None)
         announce_log(self, training)
         return self
 
@@ -150,30 +151,36 @@ class SurvivalSnipper(BaseEstimator):
 
     def score(self, X: Any, y: Any, *, covariates: Any = None, recenter: bool = False) -> float:
         """Harrell's C of `predict_risk`."""
-        return self._validated(X, y, covariates, recenter)[2]
+        labels, survival, _ = self._outcomes(X, y, None, covariates, recenter)
+        return self._c_index(labels, survival, None)
 
-    def _validated(
-        self, X: Any, y: Any, covariates: Any, recenter: bool
-    ) -> tuple[Ints, Survival, float]:
-        apart, samples = self._distances(X, covariates, recenter)
-        survival = check_y(y, len(apart), samples if isinstance(X, pd.DataFrame) else None)
-        nearest = apart.argmin(axis=1)
-        c_index = harrell_c(*survival, self.risk_[nearest])
+    def _outcomes(
+        self, X: Any, y: Any, strata: Any, covariates: Any, recenter: bool
+    ) -> tuple[Ints, Survival, Ints | None]:
+        labels = self.predict(X, covariates=covariates, recenter=recenter)
+        n, samples = len(labels), row_names(X, y)
+        groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
+        return labels, check_y(y, n, samples), groups
+
+    def _c_index(self, labels: Ints, survival: Survival, strata: Ints | None) -> float:
+        c_index = harrell_c(*survival, self.risk_[labels - 1], strata)
         if np.isnan(c_index):
             raise InputError("No patient in y outlives an event, so there is no pair to compare.")
-        return nearest + 1, survival, c_index
+        return c_index
 
     def validate(
-        self, X: Any, y: Any, *, covariates: Any = None, recenter: bool = False
+        self, X: Any, y: Any, *, strata: Any = None, covariates: Any = None, recenter: bool = False
     ) -> pd.DataFrame:
         """The summary for an external cohort, with its `c_index` and log-rank `pvalue`.
 
         Nothing here is optimistic, as long as these patients took no part in the fit.
         """
-        labels, survival, c_index = self._validated(X, y, covariates, recenter)
+        labels, survival, groups = self._outcomes(X, y, strata, covariates, recenter)
         table = tables.survival_by_cluster(labels, survival, self.n_clusters_)
-        ratios = tables.ratios_by_cluster(labels, survival, None, self.n_clusters_)
-        return table.join(ratios).assign(c_index=c_index, pvalue=logrank_pvalue(*survival, labels))
+        return table.join(tables.ratios_by_cluster(labels, survival, groups, len(table))).assign(
+            c_index=self._c_index(labels, survival, groups),
+            pvalue=logrank_pvalue(*survival, labels, groups),
+        )
 
     def curves(self) -> pd.DataFrame:
         """The training clusters' Kaplan-Meier curves: time, cluster, survival."""

@@ -12,7 +12,7 @@ from hcsnip.estimators.preparation import Preparation, learn_preparation
 from hcsnip.kernels.distances import CORRELATIONS
 from hcsnip.kernels.quality import check_quality
 from hcsnip.kernels.tree import LINKAGES
-from hcsnip.method.learning import SCREENS, Recipe
+from hcsnip.method.learning import SCREENS, Features, Recipe, learning_features
 from hcsnip.method.selection import CRITERIA
 from hcsnip.method.subtyping import SnipRule
 from hcsnip.support.checks import (
@@ -22,6 +22,8 @@ from hcsnip.support.checks import (
     check_number,
     check_profiles,
     check_seed,
+    named,
+    row_names,
 )
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
@@ -49,10 +51,14 @@ class Training(NamedTuple):
     survival: Survival
     outcome: Survival
     strata: Ints | None
-    samples: pd.Index
+    samples: pd.Index | None
     recipe: Recipe
     preparation: Preparation
     adjustment: Adjustment | None
+    covariates: Floats | None
+
+    def features(self) -> Features:
+        return learning_features(self.values, self.recipe, self.covariates)
 
 
 def check_training(
@@ -64,7 +70,7 @@ def check_training(
     seed: int | None = None,
 ) -> Training:
     """`seed` serves where the snipper has no `random_state` of its own."""
-    if not (isinstance(snipper.log, bool) or snipper.log == "auto"):
+    if not (isinstance(snipper.log, bool | np.bool_) or snipper.log == "auto"):
         raise InputError(f"log must be 'auto', True or False; got {snipper.log!r}.")
     profiles = check_profiles(X)
     (n, p), samples = profiles.values.shape, profiles.samples
@@ -73,7 +79,9 @@ def check_training(
             f"y has {p} entries, which matches the columns of X, not its {n} rows. X must be "
             "samples × features; it looks transposed, so pass X.T."
         )
+    samples = row_names(y) if samples is None else samples
     survival = outcome = check_y(y, n, samples)
+    _refuse_repeats(profiles.values, survival, samples)
     if n < _FEWEST_SAMPLES:
         raise InputError(f"X needs at least {_FEWEST_SAMPLES} samples; it has {n}.")
     groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
@@ -81,20 +89,36 @@ def check_training(
         raise InputError(f"strata has {groups.max() + 1} levels for {n} samples; merge them.")
     preparation, values = learn_preparation(profiles, snipper.log)
     recipe = _check_recipe(snipper, values.shape[1], seed)
-    adjustment = None
+    adjustment = basis = None
     if covariates is not None:
-        adjustment, outcome = adjust(values, survival, covariates, samples, groups)
-    if samples is None:
-        samples = y.index if isinstance(y, pd.DataFrame) else pd.RangeIndex(n)
-    return Training(values, survival, outcome, groups, samples, recipe, preparation, adjustment)
+        adjustment, outcome, basis = adjust(values, survival, covariates, samples, groups)
+    return Training(
+        values, survival, outcome, groups, samples, recipe, preparation, adjustment, basis
+    )
+
+
+def _refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None) -> None:
+    """A patient who is in a training fold and in its test fold makes noise look prognostic."""
+    if samples is not None and samples.has_duplicates:
+        repeated = np.flatnonzero(samples.duplicated())
+    else:
+        # Patients can share a few discrete values by chance, but not ten different ones.
+        rows = np.column_stack([*survival, values[:, :: 1 + values.shape[1] // 200]])
+        twins = np.flatnonzero(pd.Index([row.tobytes() for row in rows]).duplicated())
+        repeated = np.array([i for i in twins if len(np.unique(values[i])) > 10], int)
+    if len(repeated):
+        raise InputError(
+            f"Samples {named(repeated, samples)} are duplicates: they repeat an earlier name, or "
+            "an earlier profile and outcome. Keep one sample per patient."
+        )
 
 
 def check_refit(model: Any, X: Any, y: Any, strata: Any, covariates: Any, seed: int) -> Training:
     """The training data again, refusing to drop an adjustment that the model was fitted with."""
-    rule, cohort = getattr(model, "rule_", None), getattr(model, "_cohort", None)
+    rule = getattr(model, "rule_", None)
     if rule is not None and rule.adjustment is not None and covariates is None:
         raise InputError("The model was fitted with covariates: pass the same covariates= here.")
-    if cohort is not None and cohort.strata is not None and strata is None:
+    if rule is not None and rule.is_stratified and strata is None:
         raise InputError("The model was fitted with strata: pass the same strata= here.")
     return check_training(model, X, y, strata, covariates, seed)
 

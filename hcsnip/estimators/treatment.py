@@ -51,8 +51,7 @@ class TreatmentSelector(BaseEstimator):
         if not isinstance(self._settings, SurvivalSnipper):
             raise InputError(f"snipper must be a SurvivalSnipper or None; got {self.snipper!r}.")
         training = check_training(self._settings, X, y, seed=seed)
-        samples = training.samples if isinstance(X, pd.DataFrame) else None
-        codes, arms = check_groups(arm, "arm", len(training.values), samples)
+        codes, arms = check_groups(arm, "arm", len(training.values), training.samples)
         if len(arms) != 2:
             raise InputError(f"arm must have exactly 2 values; it has {len(arms)}: {some(arms)}.")
         for code, name in enumerate(arms):

@@ -1,6 +1,6 @@
 """A set of candidate partitions, stored as two lists whose product it is."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def candidates_from_labels(labels: Ints) -> Candidates:
     sizes = np.diff(starts, append=members.size)
 
     # Sums of random 64-bit keys tell equal clusters from different ones.
-    keys = np.random.default_rng(0).integers(-(2**63), 2**63, size=n)
+    keys: Any = np.random.default_rng(0).integers(-(2**63), 2**63, size=n)
     _, first, clusters = np.unique(
         np.add.reduceat(keys[members], starts), return_index=True, return_inverse=True
     )

@@ -69,12 +69,10 @@ def logrank_test(labels: Ints, scores: Floats, strata: Ints | None = None) -> tu
     return np.array(chi2), np.array(df)
 
 
-def logrank_pvalue(time: Floats, event: Bools, groups: Ints) -> float:
+def logrank_pvalue(time: Floats, event: Bools, groups: Ints, strata: Ints | None = None) -> float:
     """The p-value for groups that were formed without a look at this outcome."""
-    labels = np.unique(groups, return_inverse=True)[1]
-    return float(
-        np.exp(chi2_log_pvalue(*logrank_test(labels[None], logrank_scores(time, event)[None])))[0]
-    )
+    labels, scores = np.unique(groups, return_inverse=True)[1], logrank_scores(time, event, strata)
+    return float(np.exp(chi2_log_pvalue(*logrank_test(labels[None], scores[None], strata))[0]))
 
 
 def _group_totals(labels: Ints, values: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hcsnip.kernels.logrank import logrank_scores
 from hcsnip.kernels.two_groups import hazard_ratio, pairwise_logrank
-from hcsnip.method.learning import Learned, Learner, Recipe
+from hcsnip.method.learning import Learned, Learner, Recipe, learning_features
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 
@@ -19,9 +19,9 @@ def learn_arms(
     A survival screen looks only at the other arm's outcomes: clusters built on features that
     their own outcomes chose would differ in survival with no real cause.
     """
-    learned = []
+    features, learned = learning_features(values, recipe), []
     for own, other in (arms, arms[::-1]):
-        learner = Learner(values, recipe, own, np.arange(len(values)), None, recentre=False)
+        learner = Learner(features, recipe, own, np.arange(len(values)), pooled=True)
         strength = None
         if recipe.screen == "survival":
             strength = learner.screen_strength(other, logrank_scores(*outcome.take(other))[None])

@@ -5,7 +5,7 @@ but the last product is free of the outcome, and comes from one Gram matrix of t
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
@@ -16,65 +16,84 @@ _PENALTY = 3.0
 
 @interruptible
 def gram_matrix(values: Floats, standardise: bool) -> Floats:
-    """Products of the rows, each first centred if profiles are to be standardised."""
+    """Products of the rows, up to a factor, each first centred if they are to be standardised."""
     n, p = values.shape
     level = values.mean(axis=1, keepdims=True) if standardise else 0.0
-    scale = np.abs(values[:: 1 + n // 50]).max() or 1.0
-    gram = np.zeros((n, n))
     # Single precision halves the time, and a ridge this strong does not notice.
-    for first in range(0, p, 4096):
-        block = np.empty((n, min(4096, p - first)), np.float32)
-        np.subtract(values[:, first : first + 4096], level, out=block, casting="same_kind")
+    gram, scale = np.zeros((n, n), np.float32, order="F"), _scale(values)
+    for first in range(0, p, 2048):
+        block = np.empty((n, min(2048, p - first)), np.float32)
+        np.subtract(values[:, first : first + 2048], level, out=block, casting="same_kind")
         block /= scale
-        gram += block @ block.T
-    gram *= scale**2
-    return gram
+        gram = blas.ssyrk(1, block.T, beta=1, c=gram, trans=True, overwrite_c=True)
+    gram += np.triu(gram, 1).T
+    return gram.T
 
 
-def _centre_on(gram: Floats, n_train: int) -> None:
-    gram -= gram[:n_train].mean(axis=0)
-    gram -= gram.mean(axis=1, keepdims=True)
+def _scale(values: Floats) -> float:
+    return float(np.abs(values[:: 1 + len(values) // 50]).max()) or 1.0
+
+
+def _subtract_product(matrix: Floats, left: Floats, right: Floats) -> None:
+    for first in range(0, len(matrix), 64):
+        matrix[first : first + 64] -= left[first : first + 64] @ right
+
+
+def _take_out(kernel: Floats, design: Floats, solve: Floats) -> None:
+    """Make these the products of residuals from a regression on the training rows, the first."""
+    n = kernel.shape[1]
+    _subtract_product(kernel, design, solve @ kernel[:n])
+    _subtract_product(kernel, kernel @ solve.T, design[:n].T)
 
 
 class Guide:
-    """Ridge regression for fixed training and test samples, ready for any outcome."""
+    """Ridge regression for fixed training and test samples, ready for any outcome.
+
+    `design` holds the unpenalised columns, an intercept at least, for the training and then the
+    test rows; `solve` is the pseudo-inverse of its training part.
+    """
 
     @interruptible
-    def __init__(self, gram: Floats, train: Ints, test: Ints, standardise: bool) -> None:
-        n, rows = len(train), np.concatenate([train, test])
-        kernel = gram[np.ix_(rows, train)]
-        to_mean = kernel.mean(axis=1)
-        squares = np.diag(gram)[rows] - 2 * to_mean + to_mean[:n].mean()
-        _centre_on(kernel, n)
-        lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-300))
+    def __init__(
+        self, gram: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
+    ) -> None:
+        n = solve.shape[1]
+        kernel = gram.take(rows, axis=0).take(rows[:n], axis=1).astype(float)
+        to_fit = kernel @ solve.T
+        squares = np.diag(gram)[rows] + ((design @ (solve @ to_fit[:n]) - 2 * to_fit) * design).sum(
+            1
+        )
+        _take_out(kernel, design, solve)
+        lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-30))
         self.lengths = lengths if standardise else np.full(len(rows), lengths[:n].mean())
         kernel /= self.lengths[:, None]
         kernel /= self.lengths[:n]
-        _centre_on(kernel, n)
-        penalty = _PENALTY * max(np.trace(kernel) / n, 1e-3)
-        self.to_test = kernel[n:].copy()
+        self.to_test, square = kernel[n:] - kernel[:n].mean(axis=0), kernel[:n]
+        self.design, self.solve = design[:n], solve
+        _take_out(square, self.design, solve)
 
         # With K + λI = LLᵀ, keep L⁻¹: its transpose times itself is the inverse.
-        square = kernel[:n]
+        penalty = _PENALTY * max(np.trace(square) / n, 1e-3)
         square[np.diag_indices(n)] += penalty
         factor = lapack.dpotrf(square.T, lower=True, overwrite_a=True)[0]
         self.root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-        self.leverage = np.einsum("ij,ij->j", self.root, self.root) - 1 / (n * penalty)
+        self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
+        self.leverage = np.einsum("ij,ij->j", self.root, self.root) - self.own_weight / penalty
 
     def fit(self, excess: Floats) -> tuple[Floats, Floats]:
-        """For each row of outcomes (summing to 0): dual weights, and leave-one-out scores."""
-        dual = (excess @ self.root.T) @ self.root
-        n = excess.shape[1]
-        # The second term takes out the intercept, which moves against the sample left out.
-        left_out = excess - dual / self.leverage + excess / (n - 1)
+        """For each row of outcomes: dual weights, and leave-one-out scores from the features."""
+        residual = excess - (excess @ self.solve.T) @ self.design.T
+        dual = (residual @ self.root.T) @ self.root
+        # The difference of two leave-one-out errors: without the features, and with them.
+        left_out = residual / (1 - self.own_weight) - dual / self.leverage
         return dual, left_out - left_out.mean(axis=1, keepdims=True)
 
     def coefficients(self, values: Floats, dual: Floats, standardise: bool) -> tuple[Floats, float]:
         """Weights and an offset that score a centred, and perhaps standardised, profile.
 
-        `values` are the training rows, centred on their own mean.
+        `values` are the training rows, with the design already taken out.
         """
-        lengths = self.lengths[: len(values)]
+        lengths = self.lengths[: len(values)] * _scale(values)
         weights, mean = (np.vstack([dual, np.full(len(dual), 1 / len(dual))]) / lengths) @ values
         if standardise:
             weights -= weights.mean()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.kernels.distances import CORRELATIONS, distances, from_unit_profiles, unit_profiles
+from hcsnip.kernels.distances import CORRELATIONS, distances, from_unit_profiles
 from hcsnip.kernels.logrank import logrank_scores
+from hcsnip.method.centres import Centres, Space, as_points, find_centres
 from hcsnip.method.guide import Guide, gram_matrix
 from hcsnip.method.subtyping import SnipPlan, SnipRule
 from hcsnip.support.jit import kernel
@@ -36,27 +37,19 @@ class Recipe:
         return self.metric in CORRELATIONS
 
 
-class Centres(NamedTuple):
-    """What assigns a sample: the screened features, and each cluster's mean profile and guide."""
+class Features(NamedTuple):
+    """Complete, centred values; the columns to take out of them; and the guide's Gram matrix."""
 
-    features: Ints
-    weights: Floats
-    metric: str
-    profiles: Floats
-    guide: Floats
-    guide_weight: float
-    sizes: Ints
+    values: Floats
+    design: Floats
+    gram: Floats | None
 
-    def distances(self, centred: Floats, guide: Floats) -> Floats:
-        """Samples × clusters, from their centred values of the screened features."""
-        return self.from_points(_points(centred * self.weights, self.metric), guide)
 
-    def from_points(self, points: Floats, guide: Floats) -> Floats:
-        if self.metric in CORRELATIONS:
-            apart = (1 + (self.profiles**2).sum(axis=1)) / 2 - points @ self.profiles.T
-        else:
-            apart = distances(points, self.profiles, metric=self.metric)
-        return apart + self.guide_weight * (guide[:, None] - self.guide) ** 2
+def learning_features(values: Floats, recipe: Recipe, covariates: Floats | None = None) -> Features:
+    intercept = np.ones((len(values), 1))
+    design = intercept if covariates is None else np.hstack([intercept, covariates])
+    gram = gram_matrix(values, recipe.standardises) if recipe.guidance else None
+    return Features(values, design, gram)
 
 
 class Learned(NamedTuple):
@@ -71,33 +64,33 @@ class Learned(NamedTuple):
     test_labels: Ints
 
 
-def _points(values: Floats, metric: str) -> Floats:
-    return unit_profiles(values, metric) if metric in CORRELATIONS else values
-
-
 @kernel
-def _gather(values: Floats, rows: Ints, columns: Ints, mean: Floats, weights: Floats) -> Floats:
-    picked, centre = np.empty((len(rows), len(columns))), np.empty(len(columns))
-    for j in range(len(columns)):
-        centre[j] = mean[columns[j]]
-    for i in range(len(rows)):
-        row = values[rows[i]]
+def _residuals(values: Floats, rows: Ints, columns: Ints, design: Floats, slopes: Floats) -> Floats:
+    picked, own = np.empty((len(rows), len(columns))), np.empty((len(slopes), len(columns)))
+    for term in range(len(slopes)):
         for j in range(len(columns)):
-            picked[i, j] = (row[np.uint64(columns[j])] - centre[j]) * weights[j]
+            own[term, j] = slopes[term, columns[j]]
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            picked[i, j] = values[rows[i], np.uint64(columns[j])]
+        for term in range(len(slopes)):
+            for j in range(len(columns)):
+                picked[i, j] -= design[i, term] * own[term, j]
     return picked
 
 
 @kernel
-def _moments(values: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    mean, spread = np.zeros(values.shape[1]), np.zeros(values.shape[1])
-    for i in rows:
-        for j in range(len(mean)):
-            mean[j] += values[i, j]
-            spread[j] += values[i, j] ** 2
-    for j in range(len(mean)):
-        mean[j] /= len(rows)
-        spread[j] = np.sqrt(max(spread[j] / len(rows) - mean[j] ** 2, 0.0))
-    return mean, spread
+def _regress(values: Floats, rows: Ints, solve: Floats) -> tuple[Floats, Floats]:
+    """Each feature's slopes on the design, and its sum of squares."""
+    slopes, squares = np.zeros((len(solve), values.shape[1])), np.zeros(values.shape[1])
+    for i in range(len(rows)):
+        row = values[rows[i]]
+        for j in range(len(row)):
+            squares[j] += row[j] * row[j]
+        for term in range(len(solve)):
+            for j in range(len(row)):
+                slopes[term, j] += solve[term, i] * row[j]
+    return slopes, squares
 
 
 @kernel
@@ -119,34 +112,33 @@ def _largest(strength: Floats, count: int) -> Ints:
     return np.sort(np.argpartition(strength, -count)[-count:])
 
 
-def guide_gram(values: Floats, recipe: Recipe) -> Floats | None:
-    """What every `Learner` on these values shares, if the recipe has a guide."""
-    return gram_matrix(values, recipe.standardises) if recipe.guidance else None
-
-
 class Learner:
-    """Learns from the `train` rows of complete, centred values, and assigns the `test` rows.
+    """Learns from the `train` rows, and assigns the `test` rows.
 
-    What is free of the outcome is done once, here; `learn` redoes all the rest. Without
-    `recentre`, features keep the mean and spread of all rows, so that two arms share them.
+    What is free of the outcome is done once, here; `learn` redoes all the rest. The design is
+    taken out anew, from the training rows: residuals from the whole cohort would tie each test
+    sample to the training ones, and with many features that passes for prediction. Two arms must
+    share their means, and so use all rows instead: `pooled`.
     """
 
     def __init__(
-        self,
-        values: Floats,
-        recipe: Recipe,
-        train: Ints,
-        test: Ints,
-        gram: Floats | None,
-        recentre: bool = True,
+        self, features: Features, recipe: Recipe, train: Ints, test: Ints, pooled: bool = False
     ) -> None:
-        self.values, self.recipe, self.train, self.test = values, recipe, train, test
-        self.rows = np.concatenate([train, test])
+        self.values, self.recipe, self.train, self.test = features.values, recipe, train, test
         self.rule = recipe.rule._replace(minclus=recipe.rule.minclus or max(5, len(train) // 20))
-        self.mean, spread = _moments(values, train if recentre else np.arange(len(values)))
+        self.rows = np.concatenate([train, test])
+        self.design = features.design[self.rows]
+        basis = np.arange(len(self.values)) if pooled else train
+        known = features.design[basis]
+        solve = np.linalg.pinv(known.T @ known, 1e-10, hermitian=True) @ known.T
+        self.slopes, squares = _regress(self.values, basis, solve)
+        squares -= ((known.T @ known) @ self.slopes * self.slopes).sum(axis=0)
+        spread = np.sqrt(np.maximum(squares, 0) / len(basis))
         # Adding the typical spread keeps nearly constant features from winning by chance.
-        self.damping = 1 / (spread + np.median(spread) + 1e-300)
-        self.guide = None if gram is None else Guide(gram, train, test, recipe.standardises)
+        self.damping = 1 / (spread + np.median(spread) + 1e-12 * spread.max() + 1e-300)
+        self.guide = None
+        if features.gram is not None:
+            self.guide = Guide(features.gram, self.rows, self.design, solve, recipe.standardises)
         self.fixed = None
         if recipe.screen != "survival":
             self.fixed = self._plan(*self._unsupervised(spread), np.zeros(len(train)))
@@ -156,33 +148,37 @@ class Learner:
             return _largest(spread, self.recipe.n_features), None
         from hcsnip.method.sparse import sparse_feature_weights
 
-        weights = sparse_feature_weights(
-            self.values[self.train] - self.values[self.train].mean(axis=0), self.recipe.seed
-        )
+        own = _residuals(self.values, self.train, np.arange(len(spread)), self.design, self.slopes)
+        weights = sparse_feature_weights(own, self.recipe.seed)
         features = _largest(weights, min(self.recipe.n_features, int(np.count_nonzero(weights))))
         return features, np.sqrt(weights[features])
 
     def _plan(
         self, features: Ints, weights: Floats | None, guide: Floats
-    ) -> tuple[Centres, SnipPlan]:
-        """The plan, and centres that still hold every row's point in place of clusters' means."""
+    ) -> tuple[Space, Floats, SnipPlan]:
+        """The space, every row's point in it, and the training rows' tree."""
         metric, n = self.recipe.metric, len(self.train)
-        weights = np.ones(len(features)) if weights is None else weights
-        picked = _gather(self.values, self.rows, features, self.mean, weights)
-        points = _points(picked, metric)
+        picked = _residuals(self.values, self.rows, features, self.design, self.slopes)
+        if weights is None:
+            weights = np.ones(len(features))
+        else:
+            picked *= weights
+        points = as_points(picked, metric)
         if metric in CORRELATIONS:
             dis = from_unit_profiles(points[:n])
         else:
             dis = distances(points[:n], metric=metric)
-        weight = _stretch(dis, guide, self.recipe.guidance)
-        plan = SnipPlan(dis, self.rule, picked[:n], set_aside=True)
-        return Centres(features, weights, metric, points, guide, weight, self.rows), plan
+        space = Space(features, weights, metric, _stretch(dis, guide, self.recipe.guidance))
+        return space, points, SnipPlan(dis, self.rule, picked[:n], set_aside=True)
 
     def screen_strength(self, rows: Ints, excess: Floats) -> Floats:
         """How closely each feature follows each row of `excess`, the outcomes of `rows`."""
         padded = np.zeros((len(excess), len(self.values)))
         padded[:, rows] = excess
-        return np.abs(padded @ self.values) * self.damping
+        covariance = padded @ self.values
+        if len(self.slopes) > 1:
+            covariance -= (padded[:, self.rows] @ self.design) @ self.slopes
+        return np.abs(covariance) * self.damping
 
     def learn(
         self,
@@ -191,7 +187,7 @@ class Learner:
         strength: Floats | None = None,
     ) -> Iterator[Learned]:
         """One result per outcome of the whole cohort; only the training rows are looked at."""
-        strata = None if strata is None else strata[self.train]
+        n, strata = len(self.train), None if strata is None else strata[self.train]
         outcomes = [outcome.take(self.train) for outcome in outcomes]
         excess = -np.array([logrank_scores(*outcome, strata) for outcome in outcomes])
         if self.fixed is None and strength is None:
@@ -202,17 +198,16 @@ class Learner:
             guides = np.hstack([left_out, duals @ self.guide.to_test.T])
         for i, outcome in enumerate(outcomes):
             if self.fixed is not None:
-                centres, plan = self.fixed
+                space, points, plan = self.fixed
             else:
                 assert strength is not None
                 features = _largest(strength[i], self.recipe.n_features)
-                centres, plan = self._plan(features, None, guides[i, : len(self.train)])
-            labels = plan.best(outcome, self.recipe.criterion, strata)
-            centres, assigned = _assign(centres, guides[i], labels)
-            labels, test_labels = assigned[: len(labels)], assigned[len(labels) :]
-            expected, risk = self._risks(labels, centres, excess[i], outcome)
+                space, points, plan = self._plan(features, None, guides[i, :n])
+            snipped = plan.best(outcome, self.recipe.criterion, strata)
+            centres, labels = find_centres(space, points, guides[i], snipped)
+            expected, risk = self._risks(labels[:n], centres, excess[i], outcome)
             dual = None if duals is None else duals[i]
-            yield Learned(plan.tree, labels, centres, expected, risk, dual, test_labels)
+            yield Learned(plan.tree, labels[:n], centres, expected, risk, dual, labels[n:])
 
     def _risks(
         self, labels: Ints, centres: Centres, excess: Floats, outcome: Survival
@@ -223,40 +218,3 @@ class Learner:
             return total / sizes, (observed + 1e-12) / (np.abs(observed - total) + 1e-12)
         blend = (1 - _OWN_SHARE) * centres.guide + _OWN_SHARE * total / sizes
         return blend, np.exp(blend * (len(labels) / max(int(outcome.event.sum()), 1)))
-
-
-def _assign(centres: Centres, guide: Floats, labels: Ints) -> tuple[Centres, Ints]:
-    """Find the clusters' centres, and label the samples set aside or beyond `labels`."""
-    points = centres.profiles
-    profiles, guides, sizes, assigned, waiting = _cluster_means(points, guide, labels)
-    centres = Centres(*centres[:3], profiles, guides, centres.guide_weight, sizes)
-    assigned[waiting] = centres.from_points(points[waiting], guide[waiting]).argmin(axis=1)
-    return centres, assigned
-
-
-@kernel
-def _cluster_means(
-    points: Floats, guide: Floats, labels: Ints
-) -> tuple[Floats, Floats, Ints, Ints, Ints]:
-    k = 0
-    for label in labels:
-        k = max(k, label + 1)
-    profiles, guides, sizes = np.zeros((k, points.shape[1])), np.zeros(k), np.zeros(k, np.int64)
-    assigned, waiting, n_waiting = (
-        np.empty(len(points), np.int64),
-        np.empty(len(points), np.int64),
-        0,
-    )
-    for label in labels:
-        sizes[label] += label >= 0
-    for i in range(len(points)):
-        g = assigned[i] = labels[i] if i < len(labels) else -1
-        if g < 0:
-            waiting[n_waiting] = i
-            n_waiting += 1
-            continue
-        share = 1 / sizes[g]
-        guides[g] += guide[i] * share
-        for j in range(points.shape[1]):
-            profiles[g, j] += points[i, j] * share
-    return profiles, guides, sizes, assigned, waiting[:n_waiting]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test
-from hcsnip.method.learning import Learner, Recipe, guide_gram
+from hcsnip.method.learning import Features, Learner, Recipe
 from hcsnip.support.outcome import Survival
 from hcsnip.support.parallel import parallel_map
 from hcsnip.support.types import Floats, Ints
@@ -25,13 +25,12 @@ def draw_folds(n_samples: int, n_folds: int, n_repeats: int, seed: int) -> list[
 
 
 def make_learners(
-    values: Floats, recipe: Recipe, splits: Sequence[Split], n_jobs: int | None
+    features: Features, recipe: Recipe, splits: Sequence[Split], n_jobs: int | None
 ) -> list[Learner]:
-    gram = guide_gram(values, recipe)
-    learners = list(parallel_map(lambda s: Learner(values, recipe, *s, gram), splits, n_jobs))
+    learners = list(parallel_map(lambda s: Learner(features, recipe, *s), splits, n_jobs))
     # Remote workers send back copies; all can share the one matrix again.
     for learner in learners:
-        learner.values = values
+        learner.values = features.values
     return learners
 
 

@@ -101,7 +101,7 @@ def _survival_winners(
     return winners
 
 
-@dataclass(frozen=True)
+@dataclass
 class NominalOutcome:
     """Classes coded from 0, scored by the multinomial likelihood and tested by chi-square.
 

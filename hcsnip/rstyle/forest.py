@@ -49,7 +49,10 @@ def RSF_eval(
     one_hot = np.eye(len(levels))
     # The forest refuses a time of 0, and only the order of times matters to it.
     order = np.unique(training.time, return_inverse=True)[1] + 1.0
-    forest = RandomSurvivalForest(**{"min_samples_leaf": 3, **forest_options})
+    forest = RandomSurvivalForest(min_samples_leaf=3)
+    if unknown := sorted(forest_options.keys() - forest.get_params().keys()):
+        raise InputError(f"The forest has no option {some(unknown)}; R's ntree is n_estimators.")
+    forest.set_params(**forest_options)
     forest.fit(one_hot[codes], Surv.from_arrays(training.event, order))
     concordance = harrell_c(*new, forest.predict(one_hot)[known[new_codes]])
     if np.isnan(concordance):

@@ -84,14 +84,18 @@ def subset(profiles: Profiles, rows: Any) -> Profiles:
 
 def check_columns(index: Any, name: str, n: int, samples: pd.Index | None) -> Ints:
     """Positions of distinct columns, given as positions from 0, as names or as a mask."""
-    chosen = np.atleast_1d(np.arange(n)[index] if isinstance(index, slice) else index)
+    listed = np.arange(n)[index] if isinstance(index, slice) else index
+    chosen = np.atleast_1d(np.squeeze(sorted(listed) if isinstance(listed, set) else listed))
     if index is None or chosen.ndim != 1 or len(chosen) == 0:
         raise InputError(f"{name} must list at least one column of X; got {index!r}.")
     if chosen.dtype.kind == "b":
         chosen = np.flatnonzero(match_samples(index, name, n, samples))
         return check_columns(chosen, name, n, samples)
-    if chosen.dtype.kind in "iuf":
-        outside = chosen[~np.isin(chosen, np.arange(n))]
+    is_numeric = chosen.dtype.kind in "iuf"
+    outside = chosen[~np.isin(chosen, np.arange(n))] if is_numeric else chosen
+    # Numbers are names if they come as a pandas index, or could not be positions.
+    may_be_names = samples is not None and (isinstance(index, pd.Index) or len(outside))
+    if is_numeric and not (may_be_names and pd.Index(chosen).isin(samples).all()):
         if len(outside):
             raise InputError(f"{name} counts columns from 0 to {n - 1}; got {some(outside)}.")
         positions = chosen.astype(np.int64)

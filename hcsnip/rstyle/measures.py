@@ -6,7 +6,7 @@ from hcsnip.kernels.quality import Quality, check_quality, quality_scores
 from hcsnip.method.selection import CRITERIA, SurvivalOutcome
 from hcsnip.rstyle.inputs import completed, order_by_name, refuse_transposed
 from hcsnip.rstyle.partitions import CheckedPartitions, check_partitions
-from hcsnip.support.checks import check_choice, check_groups, check_profiles
+from hcsnip.support.checks import check_choice, check_groups, check_profiles, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import check_survival
 from hcsnip.support.tree_checks import check_distances
@@ -30,6 +30,8 @@ def measure(
     better, which is the form that `perm_test` expects.
     """
     index = check_quality(method, "method")
+    if isinstance(X, str):
+        raise InputError(f"The third argument is the data, X. Write method={X!r}.")
     checked = check_partitions(parti, "parti")
     n, samples = checked.candidates.n_samples, checked.samples
     square, names = check_distances(dis)
@@ -55,7 +57,8 @@ def measure(
 def survival_outcome(
     checked: CheckedPartitions, surv_time: Any, status: Any, method: str, strata: Any
 ) -> SurvivalOutcome:
-    n, samples = checked.candidates.n_samples, checked.samples
+    n = checked.candidates.n_samples
+    samples = row_names(surv_time, status) if checked.samples is None else checked.samples
     refuse_transposed(surv_time, "surv_time", checked.profiles)
     survival = check_survival(surv_time, status, n, samples)
     codes = None if strata is None else check_groups(strata, "strata", n, samples)[0]

@@ -53,6 +53,8 @@ class Partitions(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> Any:
         rows, *columns = key if isinstance(key, tuple) else (key,)
+        if len(columns) == 1 and isinstance(columns[0], slice) and columns[0] == slice(None):
+            columns = []
         if isinstance(rows, slice) or rows is Ellipsis:
             span = range(len(self))[slice(None) if rows is Ellipsis else rows]
             self._check_listable(len(span))

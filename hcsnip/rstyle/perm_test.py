@@ -1,5 +1,6 @@
 """`perm_test`: select the best partition and correct its p-value for that selection."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,14 @@ from hcsnip.method.selection import CRITERIA, NominalOutcome, Outcome, Selector
 from hcsnip.rstyle.inputs import refuse_transposed
 from hcsnip.rstyle.measures import survival_outcome
 from hcsnip.rstyle.partitions import CheckedPartitions, check_partitions
-from hcsnip.support.checks import as_floats, check_choice, check_count, check_groups, check_seed
+from hcsnip.support.checks import (
+    as_floats,
+    check_choice,
+    check_count,
+    check_groups,
+    check_seed,
+    row_names,
+)
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import MAX_PERMUTATIONS
 from hcsnip.support.types import Floats, Ints, Seed
@@ -110,7 +118,8 @@ def perm_test(
 
 
 def _nominal_outcome(checked: CheckedPartitions, outcome: Any, method: str, strata: Any) -> Outcome:
-    n, samples = checked.candidates.n_samples, checked.samples
+    n = checked.candidates.n_samples
+    samples = row_names(outcome) if checked.samples is None else checked.samples
     refuse_transposed(outcome, "outcome", checked.profiles)
     codes, levels = check_groups(outcome, "outcome", n, samples)
     if not 1 < len(levels) < n:
@@ -145,7 +154,7 @@ def _given_quality(
     if not given:
         return None
     own = outcome.scores(checked.candidates, n_jobs)
-    others = [s for s in given if not np.allclose(s[own > -np.inf], own[own > -np.inf], 0, 1e-4)]
+    others = [score for score in given if not _agree(score, own)]
     if score1 is not None and len(others) == len(given):
         raise InputError(
             f"Neither score1 nor score2 is the {outcome.criterion} of these partitions for this "
@@ -155,7 +164,21 @@ def _given_quality(
         )
     if len(given) == 2 and not others:
         raise InputError("score1 and score2 are both the survival score; one must be the quality.")
-    return others[0] if others else None
+    if not others:
+        return None
+    rival = copy(outcome)
+    rival.criterion = "AIC" if outcome.criterion == "BIC" else "BIC"
+    if _agree(others[0], rival.scores(checked.candidates, n_jobs)):
+        raise InputError(
+            f"The score given as the quality is this outcome's {rival.criterion}, which would "
+            f"invalidate the test. To select by it, pass method={rival.criterion!r}."
+        )
+    return others[0]
+
+
+def _agree(given: Floats, computed: Floats) -> bool:
+    defined = computed > -np.inf
+    return bool(defined.any()) and np.allclose(given[defined], computed[defined], 0, 1e-4)
 
 
 def _index_scores(

@@ -14,7 +14,14 @@ from hcsnip.method.selection import CRITERIA
 from hcsnip.method.subtyping import SnipRule
 from hcsnip.method.treatment import Arm, TwoTrees, competing_betas, preferred_arms
 from hcsnip.rstyle.inputs import check_columns, completed, refuse_transposed, sample_distances
-from hcsnip.support.checks import Profiles, check_choice, check_count, check_profiles, named
+from hcsnip.support.checks import (
+    Profiles,
+    check_choice,
+    check_count,
+    check_profiles,
+    named,
+    row_names,
+)
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.outcome import check_survival
 from hcsnip.support.types import Floats, Ints
@@ -88,12 +95,13 @@ def TwoHC_assign(
         raise InputError(f"With {dis_method!r}, one patient's arm would depend on the others.")
     training = check_profiles(X, samples_in_columns=True)
     refuse_transposed(surv_time, "surv_time", training)
-    outcome = check_survival(surv_time, status, len(training.values), training.samples)
+    samples = row_names(surv_time, status) if training.samples is None else training.samples
+    outcome = check_survival(surv_time, status, len(training.values), samples)
     indices = _check_arms(index1, index2, training)
-    for number, samples in enumerate(indices, start=1):
-        if not outcome.event[samples].any():
+    for number, members in enumerate(indices, start=1):
+        if not outcome.event[members].any():
             raise InputError(
-                f"Arm {number} has no events: its {len(samples)} patients are all censored."
+                f"Arm {number} has no events: its {len(members)} patients are all censored."
             )
     training, new = completed(training, maxmiss, _check_new(new_X, training))
 
@@ -111,9 +119,7 @@ def TwoHC_assign(
     betas = competing_betas(outcome, first, second)[0]
     assign = np.column_stack([preferred_arms(betas), first.nearest + 1, second.nearest + 1])
     labels = (first.labels + 1, second.labels + 1)
-    return TwoHC(
-        assign, betas, first.tree, second.tree, *labels, training.samples, (first, second), trees
-    )
+    return TwoHC(assign, betas, first.tree, second.tree, *labels, samples, (first, second), trees)
 
 
 def _check_arms(index1: Any, index2: Any, training: Profiles) -> tuple[Ints, Ints]:

@@ -68,6 +68,7 @@ def named(positions: Any, names: pd.Index | None) -> str:
 
 def as_floats(data: Any, name: str) -> Floats:
     """Any numeric container as a float64 array, with NaN for missing values."""
+    given = data
     try:
         if isinstance(data, pd.DataFrame | pd.Series):
             data = data.to_numpy(float) if _is_plain(data) else data.to_numpy(na_value=np.nan)
@@ -76,10 +77,13 @@ def as_floats(data: Any, name: str) -> Floats:
         elif np.ma.isMaskedArray(data):
             data = np.ma.filled(data.astype(float), np.nan)
         if np.asarray(data).dtype.kind in "cmM":
-            raise TypeError(f"its type is {np.asarray(data).dtype}")
+            raise TypeError(f"its type is {np.asarray(data).dtype} (for durations, use .dt.days)")
         return np.asarray(data, dtype=float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold real numbers only: {error}.") from None
+        where = ""
+        if isinstance(given, pd.DataFrame):
+            where = f" See the columns {some(given.select_dtypes(exclude=['number', 'bool']))}."
+        raise InputError(f"{name} must hold real numbers only: {error}.{where}") from None
 
 
 def _is_plain(data: pd.DataFrame | pd.Series) -> bool:
@@ -117,6 +121,8 @@ def _refuse_cells(bad: Any, profiles: Profiles, problem: str) -> None:
 
 def match_samples(data: Any, name: str, n_samples: int, samples: pd.Index | None) -> Any:
     """Put per-sample data in the order of `samples`: by name where both sides have names."""
+    if n_samples == 1 and np.isscalar(data):
+        return [data]
     if data is None or np.ndim(data) == 0:
         raise InputError(f"{name} needs one entry for each of the {n_samples} samples; got {data}.")
     if len(data) != n_samples:
@@ -145,6 +151,8 @@ def check_groups(
 ) -> tuple[Ints, pd.Index]:
     """Code one label per sample as 0, 1, … in sorted order; return the codes and the labels."""
     labels = match_samples(labels, name, n_samples, samples)
+    if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
+        labels = labels.iloc[:, 0]
     if np.ndim(labels) != 1:
         raise InputError(f"{name} needs one label per sample; got shape {np.shape(labels)}.")
     codes, levels = pd.factorize(pd.Series(labels), sort=True)

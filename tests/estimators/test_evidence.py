@@ -108,12 +108,19 @@ def test_cross_validation(model, data):
     assert (result.risk_groups.group.cat.codes + 1 == data.clinical.subtype).mean() > 0.9
 
 
-def test_noise_looks_like_noise(data):
-    noise = np.random.default_rng(0).standard_normal((120, 2000))
-    model = h.SurvivalSnipper().fit(noise, data.y)
-    assert model.score(noise, data.y) > 0.6  # in-sample, noise seems to predict
-    assert abs(model.cross_validate(noise, data.y, random_state=0).c_index - 0.5) < 0.08
-    assert h.permutation_test(model, noise, data.y, **QUICK).pvalue > 0.05
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_wide_noise_looks_like_noise(data, adjusted):
+    """Residuals from the whole cohort, not from each fold, would pass for prediction."""
+    statistics = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        noise, y = rng.standard_normal((60, 8000)), data.y[:60]
+        options = QUICK | {
+            "n_permutations": 1,
+            "covariates": rng.random((60, 6)) if adjusted else None,
+        }
+        statistics.append(h.permutation_test(h.SurvivalSnipper(), noise, y, **options).statistic)
+    assert abs(np.mean(statistics)) < 0.12
 
 
 def test_stability_markers_and_validation(model, data):

@@ -19,7 +19,7 @@ import hcsnip as h
 from hcsnip.estimators.training import check_training
 from hcsnip.kernels.distances import unit_profiles
 from hcsnip.method.guide import Guide, gram_matrix
-from hcsnip.method.learning import Learner, guide_gram
+from hcsnip.method.learning import Learner
 
 
 def test_recovers_subtypes_in_order_of_risk(model, data):
@@ -51,15 +51,19 @@ def test_shares_its_engine_with_the_r_functions(data):
         {"linkage": "average", "quality": "igp"},
     ],
 )
-def test_a_fold_is_a_fit_on_its_training_rows(settings):
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_a_fold_is_a_fit_on_its_training_rows(settings, adjusted):
     data = h.datasets.simulate_cohort(150, 60, separation=0.7, random_state=1)
     snipper = h.SurvivalSnipper(**settings)
-    training = check_training(snipper, data.X, data.y)
-    gram = guide_gram(training.values, training.recipe)
-    learner = Learner(training.values, training.recipe, np.arange(80), np.arange(80, 150), gram)
-    fold = next(learner.learn([training.outcome]))
-    model = snipper.fit(data.X[:80], data.y[:80])
-    assert_allclose(fold.risk[fold.test_labels], model.predict_risk(data.X[80:]), rtol=1e-5)
+    age = np.random.default_rng(0).normal(size=(150, 2)) if adjusted else None
+    known, later = (age[:80], age[80:]) if adjusted else (None, None)
+    whole = check_training(snipper, data.X, data.y, covariates=age)
+    own = check_training(snipper, data.X[:80], data.y[:80], covariates=known).outcome
+    learner = Learner(whole.features(), whole.recipe, np.arange(80), np.arange(80, 150))
+    fold = next(learner.learn([own]))
+    model = snipper.fit(data.X[:80], data.y[:80], covariates=known)
+    expected = model.predict_risk(data.X[80:], covariates=later)
+    assert_allclose(fold.risk[fold.test_labels], expected, rtol=1e-5)
 
 
 def test_guide_scores_leave_their_own_outcome_out():
@@ -75,7 +79,9 @@ def test_guide_scores_leave_their_own_outcome_out():
             for i in range(20)
         ]
     )
-    guide = Guide(gram_matrix(values, True), np.arange(20), np.arange(0), True)
+    guide = Guide(
+        gram_matrix(values, True), np.arange(20), np.ones((20, 1)), np.full((1, 20), 1 / 20), True
+    )
     assert_allclose(guide.fit(excess[None])[1][0], expected - expected.mean(), atol=1e-6)
 
 

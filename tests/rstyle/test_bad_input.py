@@ -108,3 +108,25 @@ def test_inputs_may_be_read_only():
             == 10
         )
     assert np.isnan(values[1, 1])
+
+
+def test_a_survival_score_cannot_pass_for_the_quality():
+    cl = h.HCsnipper(X)
+    with pytest.raises(h.InputError, match="this outcome's AIC"):
+        h.perm_test(cl, TIME, STATUS, score2=h.surv_measure(cl, TIME, STATUS, "AIC"))
+    with pytest.raises(h.InputError, match="method='g3'"):
+        h.measure(cl, cl.dis, "g3")
+    assert cl.partitions[cl.id, :] is cl.admissible
+
+
+def test_whole_numbers_in_an_index_are_names():
+    numbered = X.set_axis(range(30), axis=1).iloc[:, ::-1]
+    options = {
+        "partition": DATA.clinical.subtype.to_numpy()[:9:-1],
+        "method": "centroid",
+        "minclus": 1,
+    }
+    by_name = h.cluster_pred(numbered, te_index=numbered.columns[20:], **options)
+    assert_array_equal(
+        by_name.labels, h.cluster_pred(numbered, te_index=range(20, 30), **options).labels
+    )

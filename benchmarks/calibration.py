@@ -66,18 +66,19 @@ def arms():
         row(title, f"{rate:.1%}", target)
 
 
-def staged(seed, adjustment):
+def staged(seed, adjustment, p=90):
     """Stage moves a third of the features and multiplies the hazard; nothing else matters."""
     rng = np.random.default_rng(seed)
-    stage, X = rng.integers(1, 5, 100), rng.standard_normal((100, 90))
-    X[:, :30] += 0.7 * np.outer(stage, rng.choice([-1, 1], 30))
-    X[:, 30:50] += np.outer(rng.choice([-1, 1], 100), rng.choice([-1, 1], 20))
+    stage, X = rng.integers(1, 5, 100), rng.standard_normal((100, p))
+    X[:, : p // 3] += 0.7 * np.outer(stage, rng.choice([-1, 1], p // 3))
+    X[:, -20:] += np.outer(rng.choice([-1, 1], 100), rng.choice([-1, 1], 20))
     death, lost = rng.exponential(2.0**-stage), rng.exponential(0.5, 100)
     y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
     y = shuffled(y, seed) if adjustment == "shuffled" else y
-    options = {adjustment: stage} if adjustment in ("strata", "covariates") else {}
-    # Only the approximate test's level can depend on the repeats, so it keeps the default five.
-    options["n_repeats"] = "auto" if adjustment == "covariates" else 1
+    known = {"strata": stage, "covariates": {"stage": stage.astype(str), "age": rng.random(100)}}
+    options = {adjustment: known[adjustment]} if adjustment in known else {}
+    # Only the approximate test's level can depend on the repeats: its narrow case keeps all five.
+    options["n_repeats"] = "auto" if (adjustment, p) == ("covariates", 90) else 1
     test = h.permutation_test(
         h.SurvivalSnipper(), X, y, n_permutations=NPERM, random_state=seed, **options
     )
@@ -130,6 +131,8 @@ def estimators():
         ("The same; `covariates`", "covariates"),
     ]:
         row(title, f"{mean_over(500, staged, adjustment=adjustment):.1%}", "≤ 8%")
+    wide = mean_over(500, staged, adjustment="covariates", p=5000)
+    row("The same, with 5,000 features in place of 90", f"{wide:.1%}", "≤ 8%")
     row("The same, unadjusted (50 cohorts)", f"{mean_over(50, staged, adjustment=None):.1%}", "")
 
 

@@ -12,7 +12,6 @@ from functools import partial
 from multiprocessing import get_context
 
 import cohorts
-import numba
 import numpy as np
 import pandas as pd
 from measuring import header, row, seconds, seconds_and_peak
@@ -43,36 +42,6 @@ def in_fresh_process(X, y):
     return count, min(run[0] for run in runs), max(run[1] for run in runs)
 
 
-@numba.njit(fastmath=True)
-def plain_fits(labels, event):
-    """Textbook Newton-Raphson for each row of labels, on samples in falling order of time."""
-    total = 0.0
-    for group in labels:
-        k = group.max() + 1
-        beta = np.zeros(k)
-        for _ in range(20):
-            hazard, weight = np.exp(beta), np.zeros(k)
-            score, information = np.zeros(k), 1e-9 * np.eye(k)
-            z = 0.0
-            for i in range(len(group)):
-                weight[group[i]] += hazard[group[i]]
-                z += hazard[group[i]]
-                if event[i]:
-                    score[group[i]] += 1
-                    for g in range(k):
-                        share = weight[g] / z
-                        score[g] -= share
-                        information[g, g] += share
-                        for other in range(k):
-                            information[g, other] -= share / z * weight[other]
-            move = np.linalg.solve(information, score)
-            beta += move
-            if move @ score < 1e-6:
-                break
-        total += beta[0]
-    return total
-
-
 def peer_seconds(X, y):
     """Seconds a fit."""
     from lifelines import CoxPHFitter
@@ -80,13 +49,12 @@ def peer_seconds(X, y):
     from sksurv.util import Surv
 
     admissible = h.HCsnipper(X.T, minclus=5).admissible
-    labels, order = np.asarray(admissible), np.argsort(-y.time.to_numpy())
+    labels = np.asarray(admissible)
     few = [
         pd.get_dummies(r, drop_first=True, dtype=float).rename(columns=str).set_axis(y.index)
         for r in labels[::130]
     ]
     outcome = Surv.from_dataframe("event", "time", y)
-    in_order = np.ascontiguousarray(labels[:, order] - 1), y.event.to_numpy()[order]
     peers = {
         "lifelines": seconds(lambda: [CoxPHFitter().fit(x.join(y), "time", "event") for x in few])
         / len(few),
@@ -94,9 +62,7 @@ def peer_seconds(X, y):
             lambda: [CoxPHSurvivalAnalysis(ties="efron").fit(x, outcome) for x in few]
         )
         / len(few),
-        "Plain Newton fit in Numba, one core": seconds(partial(plain_fits, *in_order))
-        / len(labels),
-        "hcsnip's own `surv_measure`, one core": seconds(
+        "A compiled fit on one core (`surv_measure`)": seconds(
             partial(h.surv_measure, admissible, y.time, y.event, n_jobs=1)
         )
         / len(labels),

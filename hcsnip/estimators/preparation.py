@@ -11,6 +11,7 @@ import pandas as pd
 from hcsnip.estimators.scale import SMALLEST_BATCH, ScaleGuard, has_long_tail, rescaled, zero_gaps
 from hcsnip.support.checks import Profiles, check_profiles, named
 from hcsnip.support.errors import InputError, some
+from hcsnip.support.layout import row_major_copy
 from hcsnip.support.limits import check_sample_count
 from hcsnip.support.types import Bools, Floats, Ints
 
@@ -196,7 +197,8 @@ def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation,
 
     if len(columns) < values.shape[1]:
         values, gaps, present = values.take(columns, axis=1), gaps[:, columns], present[columns]
-    values = np.array(values, order="C", copy=True if values is training.values else None)
+    if values is training.values or not values.flags.c_contiguous:
+        values = row_major_copy(values)
     if present.min() < n:
         _refuse_empty(values, training.samples)
         values[gaps] = 0

@@ -105,6 +105,8 @@ def permutation_test(
             "For a Pipeline whose other steps never see y, transform X and pass the last step."
         )
     observed = float(evaluate(np.arange(n)[None])[0])
+    # Threads would queue for the GIL between the short kernels of a small fit.
+    is_many_small_fits = fits * count >= 10_000 and n < 300 and training.values.nbytes < 2e7
     null = null_distribution(
         evaluate,
         n,
@@ -114,6 +116,7 @@ def permutation_test(
         strata=groups,
         n_jobs=n_jobs,
         progress=progress,
+        prefer="processes" if is_many_small_fits else "threads",
     )
     return PermutationTest(
         add_one_pvalue(observed, null), observed, null, seed, _STATISTICS[statistic]

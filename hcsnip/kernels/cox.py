@@ -100,6 +100,24 @@ def climb(risk: ClusterRisk, work: Workspace, k: int) -> None:
 
 
 @step
+def sink_loners(risk: ClusterRisk, work: Workspace, k: int, weight: Floats) -> bool:
+    """Send to its limit, 0, the hazard of any cluster whose events all come with no other at risk.
+
+    That is by far the commonest divergence. Returns whether there was one.
+    """
+    has_sunk = False
+    for g in range(k):
+        c, alone = work.clusters[g], 0.0
+        for row in range(len(weight)):
+            is_alone = risk.at_risk[c, row] * work.hazard[g] > work.z[row] * (1 - 1e-15)
+            alone += weight[row] * is_alone
+        if abs(alone - risk.deaths[c]) < 1e-7 and work.expected[g] > risk.deaths[c] + 1e-6:
+            work.hazard[g] *= 1e-12
+            has_sunk = True
+    return has_sunk
+
+
+@step
 def event_term(risk: ClusterRisk, work: Workspace, k: int) -> float:
     total = 0.0
     for g in range(k):
@@ -133,7 +151,7 @@ def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float, high: float
     Where it is certain to lie below `low` or above `high`, any value on that side may be returned.
     """
     previous, stop = np.inf, exactly(low, high)
-    for _ in range(40):
+    for _ in range(60):
         misfit = expect_events(risk, work, k, work.ones)
         if misfit < 1e-13 or low > -np.inf:
             loglik, slope = _loglik(risk, work, k), 0.0
@@ -141,10 +159,13 @@ def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float, high: float
                 slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
             if misfit < 1e-13 or is_settled(loglik, slope, k, stop):
                 return loglik
-        if not misfit < 0.5 * previous:
+        if misfit < 0.7 * previous:
+            previous = misfit
+            climb(risk, work, k)
+        elif sink_loners(risk, work, k, work.ones):
+            previous = np.inf
+        else:
             break
-        previous = misfit
-        climb(risk, work, k)
     return newton(risk, work.clusters[:k], work.hazard[:k], work.ones, stop)
 
 

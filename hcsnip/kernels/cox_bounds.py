@@ -1,17 +1,17 @@
 """Bounds on every candidate's Cox likelihood that are sums over its two entries.
 
-Fit the two branches as two clusters, giving z_r and the first branch's share w_r of it.
+Fit each list's average entry as one cluster, giving z_r and the first list's share w_r of it. Any
+z and w give true bounds; these make them tight.
 
 Below: log x ≤ log z + x/z − 1 leaves a Poisson likelihood, whose maximum is a sum over clusters.
 Above: by Jensen's inequality, log(Z_a + Z_b) ≥ w log(Z_a/w) + (1 − w) log(Z_b/(1 − w)), which
 leaves one weighted fit per entry.
 
 A weighted fit has no maximum when, say, a branch's last survivor is in a cluster without events.
-Such entries move to a further *layer*, with shares from a candidate of their own. Each candidate
+Such entries move to a further *layer*, with shares that suit them. Each candidate
 belongs to one layer; an entry's bound is −∞ in the layers that it is not in.
 """
 
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,10 @@ from hcsnip.kernels.cox import (
     expect_events,
     load_entry,
     maximise,
-    sum_hazards,
+    sink_loners,
     workspace,
 )
+from hcsnip.kernels.cox_baseline import Baseline, cluster_usage, fit_average, split_z
 from hcsnip.kernels.cox_newton import Stop, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.support.jit import routine, step
@@ -35,49 +36,6 @@ from hcsnip.support.types import Floats
 UNBOUNDED = 1e100
 _MARGIN = 1e-5
 _MOST_LAYERS = 12
-
-
-class Baseline(NamedTuple):
-    """A fit's z split by branch (2 × rows), and each cluster's events over its exposure in it."""
-
-    parts: Floats
-    hazard: Floats
-
-
-@step
-def _split_z(risk: ClusterRisk, work: Workspace, k_first: int, k: int, parts: Floats) -> None:
-    for side in range(2):
-        sum_hazards(risk, work, k_first * side, k if side else k_first)
-        for row in range(parts.shape[1]):
-            parts[side, row] = work.z[row]
-
-
-@routine
-def fit_baseline(candidates: Candidates, risk: ClusterRisk) -> Baseline:
-    n_clusters, n_rows = risk.at_risk.shape
-    branches = ClusterRisk(np.zeros((2, n_rows)), np.zeros(2))
-    work, parts, hazard = workspace(risk), np.empty((2, n_rows)), np.empty(n_clusters)
-    k = 0
-    for side in range(2):
-        entry = side * candidates.n_first
-        for slot in range(candidates.entry_start[entry], candidates.entry_start[entry + 1]):
-            c = candidates.clusters[slot]
-            branches.deaths[side] += risk.deaths[c]
-            for row in range(n_rows):
-                branches.at_risk[side, row] += risk.at_risk[c, row]
-        if branches.deaths[side] > 0:
-            work.clusters[k], work.hazard[k] = side, 1.0
-            k += 1
-    maximise(branches, work, k, -np.inf, np.inf)
-    _split_z(branches, work, int(branches.deaths[0] > 0), k, parts)
-    for row in range(n_rows):
-        work.inverse[row] = 1 / (parts[0, row] + parts[1, row])
-    for c in range(n_clusters):
-        exposure = 1e-150
-        for row in range(n_rows):
-            exposure += risk.at_risk[c, row] * work.inverse[row]
-        hazard[c] = risk.deaths[c] / exposure
-    return Baseline(parts, hazard)
 
 
 @routine
@@ -127,6 +85,11 @@ def _upper_bound(
         climb(risk, work, k)
     if not insist:
         return UNBOUNDED
+    expect_events(risk, work, k, weight)
+    for row in range(len(weight)):
+        if work.z[row] < 1e-149 and weight[row] > 1e-7:
+            return UNBOUNDED
+    sink_loners(risk, work, k, weight)
     bound = newton(
         risk, work.clusters[:k], work.hazard[:k], weight, Stop(-np.inf, np.inf, 1e-7, 40)
     )
@@ -166,7 +129,14 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
             k = load_entry(candidates, risk, start, b, work, k_first)
             maximise(risk, work, k, -np.inf, np.inf)
             parts = np.empty(parts.shape)
-            _split_z(risk, work, k_first, k, parts)
+            split_z(risk, work, k_first, k, parts)
+            # Capped by the simplest candidate's z, the average shares its gaps.
+            for side in range(2):
+                for row in range(len(weight)):
+                    parts[side, row] *= 2
+            parts = fit_average(
+                candidates, risk, cluster_usage(candidates, bounds), start, parts
+            ).parts
         for side in range(2):
             offset, n_bounded, n_unbounded = 0.0, 0, 0
             for row in range(len(weight)):

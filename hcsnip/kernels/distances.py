@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import distance
 
 from hcsnip.support.jit import kernel
+from hcsnip.support.layout import row_major_copy
 from hcsnip.support.parallel import interruptible, parallel_map
 from hcsnip.support.types import Floats
 
@@ -21,16 +22,13 @@ COHORT_SCALED = ("mahalanobis", "seuclidean")
 
 
 @kernel
-def _standardise(values: Floats) -> Floats:
-    n, p = values.shape
-    unit = np.empty((n, p))
+def _standardise(unit: Floats) -> Floats:
+    n, p = unit.shape
     for i in range(n):
-        row, first = values[i], values[i, 0]
         # Measuring from the first value keeps a constant row exactly zero.
-        mean = 0.0
+        first, mean = unit[i, 0], 0.0
         for j in range(p):
-            unit[i, j] = row[j] - first
-        for j in range(p):
+            unit[i, j] -= first
             mean += unit[i, j]
         mean /= p
         squares = 0.0
@@ -49,7 +47,7 @@ def unit_profiles(values: Floats, metric: str = "cor") -> Floats:
         from scipy.stats import rankdata
 
         values = rankdata(values, axis=1)
-    return _standardise(np.require(values, float, ["C", "W"]))
+    return _standardise(row_major_copy(values))
 
 
 @kernel

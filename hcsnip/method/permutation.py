@@ -30,6 +30,7 @@ def null_distribution(
     strata: Ints | None = None,
     n_jobs: int | None = -1,
     progress: bool | None = None,
+    prefer: str = "threads",
 ) -> Floats:
     """Evaluate `statistic` on batches of permutations, drawn or given, and join its results.
 
@@ -48,7 +49,7 @@ def null_distribution(
 
     results = []
     with progress_bar(total, "permutations", progress) as bar:
-        for result in parallel_map(statistic, batches(), n_jobs):
+        for result in parallel_map(statistic, batches(), n_jobs, prefer):
             results.append(result)
             bar.update(len(result))
     return np.concatenate(results)

@@ -1,5 +1,6 @@
 """Checks that the R-named functions share."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from hcsnip.kernels.imputation import fill_gaps
 from hcsnip.support.checks import Profiles, check_choice, check_number, match_samples, named
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
+from hcsnip.support.parallel import one_blas_thread
 from hcsnip.support.types import Floats, Ints
 
 
@@ -50,7 +52,9 @@ def sample_distances(a: Profiles, metric: str, b: Profiles | None = None) -> Flo
                 f"Samples {named(constant, a.samples)} are constant over the {a.values.shape[1]} "
                 "features, so they have no correlation. Leave them out, or use another distance."
             )
-    dis = distances(a.values, None if b is None else b.values, metric=metric)
+    # After a small product, idle BLAS threads would spin for longer than the test that follows.
+    with one_blas_thread() if len(a.values) * a.values.size < 2e8 else nullcontext():
+        dis = distances(a.values, None if b is None else b.values, metric=metric)
     if not (np.isfinite(dis).all() and dis.min() >= 0):
         row = (~np.isfinite(dis) | (dis < 0)).sum(axis=1).argmax()
         raise InputError(

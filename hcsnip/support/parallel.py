@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import cache, wraps
 from multiprocessing.pool import ThreadPool
 from typing import Any, ParamSpec, TypeVar
@@ -26,6 +27,10 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    return _thread_pools().limit(limits=1)
+
+
 def worker_count(n_jobs: int | None) -> int:
     """How many workers to use: one inside another parallel run, which has the cores already."""
     if n_jobs is not None and (n_jobs == 0 or not hasattr(n_jobs, "__index__")):
@@ -34,11 +39,19 @@ def worker_count(n_jobs: int | None) -> int:
 
 
 def parallel_map(
-    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = -1
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    n_jobs: int | None = -1,
+    prefer: str = "threads",
 ) -> Iterator[Result]:
-    """Yield `function(task)` for each task in order, with one BLAS thread to each worker."""
-    run = Parallel(worker_count(n_jobs), prefer="threads", return_as="generator", batch_size=1)
-    with _thread_pools().limit(limits=1):
+    """Yield `function(task)` for each task in order, with one BLAS thread to each worker.
+
+    "processes" take two seconds to start, so they suit only long work that holds the GIL.
+    """
+    # Without memory maps, arrays stay writable, as the kernels are compiled for.
+    options = {"return_as": "generator", "batch_size": 1, "max_nbytes": None}
+    run = Parallel(worker_count(n_jobs), prefer=prefer, **options)
+    with one_blas_thread():
         yield from run(delayed(function)(task) for task in tasks)
 
 

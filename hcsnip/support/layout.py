@@ -1,0 +1,15 @@
+"""Memory layout."""
+
+import numpy as np
+
+from hcsnip.support.types import Floats
+
+
+def row_major_copy(values: Floats) -> Floats:
+    """A writable copy in C order. NumPy's own is several times slower on a transposed matrix."""
+    if not values.flags.f_contiguous or values.size < 100_000:
+        return np.array(values, float, order="C")
+    copy = np.empty(values.shape)
+    for first in range(0, values.shape[1], 256):
+        copy[:, first : first + 256] = values[:, first : first + 256]
+    return copy

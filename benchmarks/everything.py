@@ -1,6 +1,6 @@
 """Time every public function, estimator method, figure and subcommand, with peak memory.
 
-python benchmarks/everything.py [small] [usual] [large] [shapes]
+python benchmarks/everything.py [small] [usual] [large] [chain-like] [tied]
 
 Each cohort runs in a process of its own. Memory is the rise over what was held before the call.
 """
@@ -12,7 +12,6 @@ import sys
 import tempfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 
 import matplotlib
@@ -22,222 +21,167 @@ from measuring import header, row, seconds_and_peak
 import hcsnip as h
 from hcsnip import datasets, plots, power
 
-# Patients, features, and the permutations (or resamples) of each test.
-SIZES = {"small": (60, 200, 99), "usual": (500, 20_000, 19), "large": (5_000, 20_000, 2)}
-SEED = 77
+# Patients, features, and the permutations or resamples of the calls marked *.
+SIZES = {"small": (60, 200, 19), "usual": (500, 20_000, 19), "large": (5_000, 20_000, 2)}
+SHAPES = ("chain-like", "tied")
 
 
-def r_functions(data, nperm, kept):
-    expr, time, status = data.expr, data.surv_time, data.status
-    n, half = len(time), len(time) // 2
-    minclus = max(4, n // 40)
-    cl = kept["cl"] = yield "HCsnipper", partial(h.HCsnipper, expr, minclus=minclus)
-    kept["g2"] = yield "measure", partial(h.measure, cl.admissible, cl.dis)
-    kept["bic"] = yield "surv_measure", partial(h.surv_measure, cl.admissible, time, status)
-    r = kept["r"] = yield (
-        "perm_test (1,000)",
-        partial(h.perm_test, cl, time, status, random_state=0),
-    )
-    known, later = (
-        (r.best[part], time[part], status[part]) for part in (np.s_[:half], np.s_[half:])
-    )
-    yield "cluster_pred", partial(h.cluster_pred, expr, *known, range(half, n))
-    yield (
-        "RSF_eval",
-        partial(
-            h.RSF_eval,
-            *(data.clinical.subtype[:half], *known[1:]),
-            data.clinical.subtype[half:],
-            *later[1:],
-        ),
-    )
-    kept["entropy"] = yield "EnvioPlot", partial(h.EnvioPlot, expr, parti=r.best)
-    arms = (data.clinical.arm == arm for arm in "AB")
-    options = {"minclus": minclus, "surv_time": time, "status": status}
-    t = yield "TwoHC_assign", partial(h.TwoHC_assign, expr, *arms, expr.iloc[:, :50], **options)
-    kept["two"] = yield "TwoHC_perm*", partial(h.TwoHC_perm, t, nperm)
+class Session:
+    """One cohort, the results that later calls need, and the measurements so far."""
+
+    def __init__(self, name):
+        self.n, self.p, self.nperm = SIZES.get(name, SIZES["usual"])
+        data = datasets.simulate_cohort(
+            self.n, self.p, separation=0.3, treatment_ratios=(2, 1, 0.5), random_state=77
+        )
+        X, clinical, self.metric, self.linkage = data.X, data.clinical, "cor", "ward"
+        if name == "chain-like":
+            # Blocks of 12 patients, each further out than the last, on either side of the origin.
+            block = np.arange(self.n) // 12
+            X = X.add((-1) ** block * (5000 + 2 * block**2), axis=0)
+            self.metric, self.linkage = "euclidean", "single"
+        elif name == "tied":
+            X, self.metric = (X.iloc[:, ::500] > 0) * 1.0, "manhattan"
+            clinical = clinical.assign(time=np.ceil(clinical.time / 24))
+        self.data, self.kept, self.measured = datasets.Dataset(name, X, clinical), {}, {}
+
+    def __call__(self, name, function, *args, **options):
+        def task():
+            self.kept[name] = function(*args, **options)
+
+        before = seconds_and_peak(lambda: None)[1]
+        taken, peak = seconds_and_peak(task)
+        self.measured[name] = f"{float(f'{taken:.2g}'):g} s, {max(peak - before, 0):,.0f} MB"
+        print(self.data.name, name, self.measured[name], file=sys.stderr, flush=True)
+        return self.kept[name]
 
 
-def estimators(data, nperm, kept):
-    X, y, arm = data.X, data.y, data.clinical.arm
-    model = kept["model"] = yield "SurvivalSnipper.fit", partial(h.SurvivalSnipper().fit, X, y)
-    for method in ("summary", "curves"):
-        yield f"… {method}", getattr(model, method)
-    for method in ("predict", "predict_risk", "predict_survival_function", "margins", "markers"):
-        yield f"… {method}", partial(getattr(model, method), X)
-    for method in ("score", "validate", "cross_validate"):
-        yield f"… {method}", partial(getattr(model, method), X, y)
-    kept["stability"] = yield "… stability*", partial(model.stability, X, y, n_resamples=nperm)
-    yield "… save", partial(model.save, "model.json")
-    yield "load_model", partial(h.load_model, "model.json")
-    yield "permutation_test*", partial(h.permutation_test, model, X, y, n_permutations=nperm)
-    choice = yield "TreatmentSelector.fit", partial(h.TreatmentSelector().fit, X, y, arm)
-    yield "… recommend", partial(choice.recommend, X)
-    yield "… cross_validate (arms)", partial(choice.cross_validate, X, y, arm)
-    yield (
-        "permutation_test (arms)*",
-        partial(h.permutation_test, choice, X, y, arm=arm, n_permutations=nperm),
-    )
+def r_functions(run):
+    expr, time, status = run.data.expr, run.data.surv_time, run.data.status
+    tree = {"dis_method": run.metric, "link_method": run.linkage, "minclus": max(4, run.n // 40)}
+    cl = run("HCsnipper", h.HCsnipper, expr, **tree)
+    run("measure", h.measure, cl.admissible, cl.dis)
+    run("surv_measure", h.surv_measure, cl.admissible, time, status)
+    best = run("perm_test, 1,000 permutations", h.perm_test, cl, time, status, random_state=0).best
+    half, subtype = run.n // 2, run.data.clinical.subtype
+    known, later = ((subtype[s], time[s], status[s]) for s in (np.s_[:half], np.s_[half:]))
+    run("cluster_pred", h.cluster_pred, expr, *known, range(half, run.n))
+    run("RSF_eval", h.RSF_eval, *known, *later)
+    run("EnvioPlot", h.EnvioPlot, expr, parti=best)
+    arms, new = (run.data.clinical.arm == arm for arm in "AB"), expr.iloc[:, :50]
+    t = run("TwoHC_assign", h.TwoHC_assign, expr, *arms, new, **tree, surv_time=time, status=status)
+    run("TwoHC_perm*", h.TwoHC_perm, t, run.nperm)
 
 
-def companions(data, nperm, kept):
-    X, subtype, (n, p) = data.X, data.clinical.subtype, data.X.shape
-    kept["pqa"] = yield "pqa", partial(h.pqa, subtype.to_numpy(), kept["cl"].hc)
-    sparse = kept["sparse"] = yield (
-        "SparseKMeans.fit, one s",
-        partial(h.SparseKMeans(3, s=6).fit, X),
-    )
-    yield "… predict (sparse)", partial(sparse.predict, X)
-    yield "sparse_linkage", partial(h.sparse_linkage, X, 6)
-    yield (
-        "evaluate_sparse_kmeans, 500 features",
-        partial(h.evaluate_sparse_kmeans, X.iloc[:, :500], subtype, s=[3, 6], choose="accuracy"),
-    )
-    yield "prepare_metabolites", partial(h.prepare_metabolites, np.exp(X))
-    kept["markers"] = yield "evaluate_markers", partial(h.evaluate_markers, X, subtype > 1)
-    design = power.Design(n_samples=n, n_features=min(p, 1129), n_clusters=3)
-    kept["curve"] = yield "power.error_curve", partial(power.error_curve, design)
-    yield "power.sample_size", partial(power.sample_size, design, 1.0, [n])
-    kept["counts"] = yield (
-        "power.count_curve, 2 cohorts",
-        partial(power.count_curve, design, [2.0], n_repeats=2),
-    )
-    yield "power.choose_k, 500 features", partial(power.choose_k, X.iloc[:, :500])
-    yield "power.standardize", partial(power.standardize, np.exp(X), subtype == 1)
-    kept["power"] = yield (
-        "power.survival_power, 2 cohorts",
-        partial(
-            power.survival_power,
-            design,
-            1.0,
-            [1, 2, 4],
-            [n],
-            n_repeats=2,
-            alpha=0.5,
-            n_permutations=nperm,
-        ),
-    )
+def estimators(run):
+    X, y, arm = run.data.X, run.data.y, run.data.clinical.arm
+    tree, test = {"metric": run.metric, "linkage": run.linkage}, {"n_permutations": run.nperm}
+    model = run("SurvivalSnipper.fit", h.SurvivalSnipper(**tree).fit, X, y)
+    for arguments, methods in [
+        ((), "summary curves"),
+        ((X,), "predict predict_risk predict_survival_function margins markers"),
+        ((X, y), "score validate cross_validate"),
+        (("model.json",), "save"),
+    ]:
+        for method in methods.split():
+            run(f"… {method}", getattr(model, method), *arguments)
+    run("… stability*", model.stability, X, y, n_resamples=run.nperm)
+    run("load_model", h.load_model, "model.json")
+    run("permutation_test*", h.permutation_test, model, X, y, **test)
+    choice = h.TreatmentSelector(h.SurvivalSnipper(features="variance", **tree))
+    run("TreatmentSelector.fit", choice.fit, X, y, arm)
+    run("… recommend", choice.recommend, X)
+    run("… cross_validate, arms", choice.cross_validate, X, y, arm)
+    run("permutation_test, arms*", h.permutation_test, choice, X, y, arm=arm, **test)
 
 
-def figures(data, nperm, kept):
-    model, two = kept["model"], kept["two"]
-    labels = {"survival_label": "BIC", "quality_label": "g2"}
-    drawings = {
-        "snipped_tree": partial(plots.snipped_tree, model.linkage_, model.labels_, data.X),
-        "kaplan_meier": partial(plots.kaplan_meier, data.surv_time, data.status, model.labels_),
-        "candidate_scores": partial(
-            plots.candidate_scores, kept["bic"], kept["g2"], kept["r"].best_index, **labels
-        ),
-        "hazard_ratios": partial(plots.hazard_ratios, model.summary()),
-        "stability": partial(plots.stability, kept["stability"].per_patient),
-        "entropy_violins": partial(plots.entropy_violins, kept["entropy"], kept["r"].best),
-        "the three of TwoHC_perm": two.plot,
-        "feature_weights": partial(plots.feature_weights, kept["sparse"].selected()),
-        "the five of the companions' results": lambda: [
-            kept[name].plot() for name in ("pqa", "markers", "curve", "counts", "power")
-        ],
-    }
-    for name, draw in drawings.items():
-        yield (
-            f"plots: {name}",
-            lambda draw=draw: [
-                each.savefig(io.BytesIO(), format="pdf") for each in np.ravel(draw())
-            ],
+def companions(run):
+    X, subtype = run.data.X, run.data.clinical.subtype
+    few, raw = X.iloc[:, :500], np.exp(X)
+    run("pqa", h.pqa, subtype.to_numpy(), run.kept["HCsnipper"].hc)
+    sparse = run("SparseKMeans.fit, one s", h.SparseKMeans(3, s=6).fit, X)
+    run("… predict, sparse", sparse.predict, X)
+    run("sparse_linkage", h.sparse_linkage, X, 6)
+    run("evaluate_sparse_kmeans†", h.evaluate_sparse_kmeans, few, subtype, s=6, n_splits=2)
+    run("prepare_metabolites", h.prepare_metabolites, raw)
+    run("evaluate_markers†", h.evaluate_markers, few, subtype > 1)
+    run("power.standardize", power.standardize, raw, subtype == 1)
+    run("power.choose_k†", power.choose_k, few)
+    design, two = power.Design(run.n, few.shape[1], 3), {"n_repeats": 2}
+    run("power.error_curve†", power.error_curve, design, **two)
+    run("power.sample_size†", power.sample_size, design, 1.0, [run.n], **two)
+    run("power.count_curve†", power.count_curve, design, [2.0], **two)
+    study = {"n_samples": [run.n], "alpha": 0.5, "n_permutations": run.nperm, **two}
+    run("power.survival_power*†", power.survival_power, design, 1.0, [1, 2, 4], **study)
+
+
+def figures(run):
+    def draw(name, function, *args, **options):
+        run(
+            f"figure: {name}",
+            lambda: function(*args, **options).savefig(io.BytesIO(), format="pdf"),
         )
 
-
-def files(data, nperm, kept):
-    import pyarrow
-    import pyarrow.csv
-
-    pyarrow.csv.write_csv(
-        pyarrow.Table.from_pandas(data.expr.round(2).reset_index(), preserve_index=False), "x.csv"
+    kept, data = run.kept, run.data
+    model, result = kept["SurvivalSnipper.fit"], kept["perm_test, 1,000 permutations"]
+    scores = kept["surv_measure"], kept["measure"], result.best_index
+    draw("snipped_tree", plots.snipped_tree, model.linkage_, model.labels_, data.X)
+    draw("kaplan_meier", plots.kaplan_meier, data.surv_time, data.status, model.labels_)
+    draw(
+        "candidate_scores",
+        plots.candidate_scores,
+        *scores,
+        survival_label="BIC",
+        quality_label="g2",
     )
-    data.clinical.to_csv("y.csv")
-    yield "read_cohort", partial(h.read_cohort, "x.csv", "y.csv", time="time", event="event")
-    yield "read_profiles", partial(h.read_profiles, "x.csv", features=data.X.columns)
-    cohort = f"x.csv y.csv --time time --event event --permutations {max(nperm, 19)}"
+    draw("hazard_ratios", plots.hazard_ratios, model.summary())
+    draw("stability", plots.stability, kept["… stability*"].per_patient)
+    draw("entropy_violins", plots.entropy_violins, kept["EnvioPlot"], result.best)
+    draw("feature_weights", plots.feature_weights, kept["SparseKMeans.fit, one s"].selected())
+    draw("sparse_path", h.SparseKMeans(3).path(data.X.iloc[:, :100], [2, 4, 8]).plot)
+    for name, outcome in list(kept.items()):
+        if type(outcome).__module__.startswith("hcsnip") and hasattr(outcome, "plot"):
+            draw(f"of {name.rstrip('*†')}", outcome.plot)
+
+
+def commands(run):
+    """Files hold at most 2,000 features of the large cohort, which has ten times the patients."""
+    run.data.expr[: 10_000_000 // run.n].round(2).to_csv("x.csv", index_label="gene")
+    run.data.clinical.to_csv("y.csv")
+    run("read_cohort‡", h.read_cohort, "x.csv", "y.csv", time="time", event="event")
+    run("read_profiles‡", h.read_profiles, "x.csv")
+    cohort = "x.csv y.csv --time time --event event --permutations 19"
     for name, arguments in {
         "fit": f"{cohort} --out fit",
         "predict": "fit/model.json x.csv",
         "treat": f"{cohort} --arm arm --out treat",
         "pqa": "x.csv y.csv --column subtype",
-        "sparse": "x.csv --clusters 3 --s 6 --orientation samples-in-columns",
+        "sparse": "x.csv --clusters 3 --s 6",
         "markers": "x.csv y.csv --column subtype --control 1",
-        "power": f"--samples {len(data.X)}",
+        "power": f"--samples {run.n} --repeats 2",
     }.items():
         command = [sys.executable, "-m", "hcsnip", name, *arguments.split()]
-        yield f"hcsnip {name}", partial(subprocess.run, command, check=True, capture_output=True)
+        run(f"hcsnip {name}‡", subprocess.run, command, check=True, capture_output=True)
 
 
-def shaped(shape, n=500, p=20_000):
-    data = datasets.simulate_cohort(
-        n, p, separation=0.3, treatment_ratios=(2, 1, 0.5), random_state=SEED
-    )
-    X, clinical = data.X, data.clinical
-    if shape == "chain-like":
-        # Two arms along which each patient lies further out than the last.
-        steps = np.arange(n)
-        X = (
-            X.mul(1.01**steps, axis=0) / 100
-            + np.outer(steps % 2 - 0.5, np.sign(X.iloc[0])) * 1.01**n / 50
-        )
-    elif shape == "heavily tied":
-        X, clinical = (
-            (X.iloc[:, ::500] > 0) * 1.0,
-            clinical.assign(time=np.ceil(clinical.time / 24)),
-        )
-    return datasets.Dataset(shape, X, clinical)
-
-
-def measure_all(groups, data, nperm):
-    kept, results, last = {}, {}, [None]
-    for group in groups:
-        tasks, last[0] = group(data, nperm, kept), None
-        try:
-            while True:
-                name, task = tasks.send(last.pop())
-                before = seconds_and_peak(lambda: None)[1]
-                taken, peak = seconds_and_peak(lambda task=task: last.append(task()))
-                results[name] = (
-                    f"{taken:.2g} s, {max(peak - before, 0):,.0f} MB"
-                    if taken < 10
-                    else f"{taken:.0f} s, {max(peak - before, 0):,.0f} MB"
-                )
-                print(data.X.shape, name, results[name], file=sys.stderr, flush=True)
-        except StopIteration:
-            last.append(None)
-    return results
-
-
-def one_cohort(name):
+def measure(name):
     warnings.simplefilter("ignore")
     matplotlib.use("Agg")
-    groups = (r_functions, estimators, companions, figures, files)
+    groups = (r_functions, estimators, companions, figures, commands)[: 2 if name in SHAPES else 5]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        measure_all(
-            groups[:-1], shaped("balanced", 60, 200), 2
-        )  # loads libraries and compiled code
-        if name not in SIZES:
-            return measure_all(groups[:2], shaped(name), SIZES["usual"][2])
-        n, p, nperm = SIZES[name]
-        return measure_all(groups, shaped("balanced", n, p), nperm)
-
-
-def table(names):
-    columns = []
-    for name in names:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            columns.append(pool.submit(one_cohort, name).result())
-    header("Call", *names)
-    for call in columns[0]:
-        row(call, *(column[call] for column in columns))
+        # The first pass loads libraries and compiled code.
+        for run, chosen in ((Session("small"), groups[:4]), (Session(name), groups)):
+            for group in chosen:
+                group(run)
+    return run.measured
 
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or [*SIZES, "shapes"]
-    if sizes := [name for name in chosen if name in SIZES]:
-        table(sizes)
-    if "shapes" in chosen:
-        table(["chain-like", "heavily tied"])
+    columns = {}
+    for name in sys.argv[1:] or (*SIZES, *SHAPES):
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            columns[name] = pool.submit(measure, name).result()
+    header("Call", *columns)
+    for call in max(columns.values(), key=len):
+        row(call.replace("*", r"\*"), *(column.get(call, "") for column in columns.values()))

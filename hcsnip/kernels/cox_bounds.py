@@ -12,7 +12,6 @@ Such entries move to a further *layer*, with shares that suit them. Each candida
 belongs to one layer; an entry's bound is −∞ in the layers that it is not in.
 """
 
-
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates

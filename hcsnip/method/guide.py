@@ -12,6 +12,7 @@ from hcsnip.support.types import Floats, Ints
 
 # The ridge penalty, in units of the mean eigenvalue of the Gram matrix.
 _PENALTY = 3.0
+_LARGEST_BLOCK = 3000
 
 
 @interruptible
@@ -21,9 +22,11 @@ def gram_matrix(values: Floats, standardise: bool) -> Floats:
     level = values.mean(axis=1, keepdims=True) if standardise else 0.0
     # Single precision halves the time, and a ridge this strong does not notice.
     gram, scale = np.zeros((n, n), np.float32, order="F"), _scale(values)
-    for first in range(0, p, 2048):
-        block = np.empty((n, min(2048, p - first)), np.float32)
-        np.subtract(values[:, first : first + 2048], level, out=block, casting="same_kind")
+    # SciPy's BLAS and LAPACK hold the GIL, so each call is kept short enough for Ctrl-C.
+    width = min(2048, 1 + 5 * 10**10 // n**2)
+    for first in range(0, p, width):
+        block = np.empty((n, min(width, p - first)), np.float32)
+        np.subtract(values[:, first : first + width], level, out=block, casting="same_kind")
         block /= scale
         gram = blas.ssyrk(1, block.T, beta=1, c=gram, trans=True, overwrite_c=True)
     gram += np.triu(gram, 1).T
@@ -44,6 +47,20 @@ def _take_out(kernel: Floats, design: Floats, solve: Floats) -> None:
     n = kernel.shape[1]
     _subtract_product(kernel, design, solve @ kernel[:n])
     _subtract_product(kernel, kernel @ solve.T, design[:n].T)
+
+
+def _invert_factor(square: Floats) -> Floats:
+    """Overwrite LLᵀ with L⁻¹, whose transpose times itself is the inverse."""
+    half = len(square) // 2
+    if len(square) <= _LARGEST_BLOCK:
+        square[:] = lapack.dtrtri(lapack.dpotrf(square, lower=True)[0], lower=True)[0]
+        return square
+    first = _invert_factor(square[:half, :half])
+    across = square[half:, :half] @ first.T
+    square[half:, half:] -= across @ across.T
+    square[half:, :half] = -_invert_factor(square[half:, half:]) @ (across @ first)
+    square[:half, half:] = 0
+    return square
 
 
 class Guide:
@@ -72,11 +89,9 @@ class Guide:
         self.design, self.solve = design[:n], solve
         _take_out(square, self.design, solve)
 
-        # With K + λI = LLᵀ, keep L⁻¹: its transpose times itself is the inverse.
         penalty = _PENALTY * max(np.trace(square) / n, 1e-3)
         square[np.diag_indices(n)] += penalty
-        factor = lapack.dpotrf(square.T, lower=True, overwrite_a=True)[0]
-        self.root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        self.root = _invert_factor(square)
         self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
         self.leverage = np.einsum("ij,ij->j", self.root, self.root) - self.own_weight / penalty
 

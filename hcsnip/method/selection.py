@@ -12,7 +12,7 @@ from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test
 from hcsnip.kernels.rank_sum import WORST, Penalty, Scores, best_rank_sum, quality_order
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
 from hcsnip.support.jit import kernel
-from hcsnip.support.parallel import parallel_map
+from hcsnip.support.parallel import interruptible, parallel_map
 from hcsnip.support.types import Bools, Floats, Ints
 
 CRITERIA = ("BIC", "AIC")
@@ -62,6 +62,7 @@ class SurvivalOutcome:
         fits = parallel_map(fit, blocks, n_jobs) if len(blocks) > 1 else [fit(0)]
         return _criterion_values(candidates, np.concatenate(list(fits)), self.penalty(candidates))
 
+    @interruptible
     def winners(
         self, candidates: Candidates, penalty: Penalty, by_quality: Ints, permutations: Ints
     ) -> Ints:
@@ -125,6 +126,7 @@ class NominalOutcome:
             candidates, np.add.outer(*halves).ravel(), self.penalty(candidates)
         )
 
+    @interruptible
     def winners(
         self, candidates: Candidates, penalty: Penalty, by_quality: Ints, permutations: Ints
     ) -> Ints:

@@ -16,6 +16,7 @@ from hcsnip.rstyle.inputs import completed, order_by_name, sample_distances, sub
 from hcsnip.rstyle.partitions import Partitions
 from hcsnip.support.checks import Profiles, check_choice, check_count, check_profiles, named
 from hcsnip.support.errors import InputError
+from hcsnip.support.limits import check_sample_count
 from hcsnip.support.tree_checks import check_distances, check_linkage
 from hcsnip.support.types import Floats, Ints
 
@@ -128,6 +129,7 @@ def HCsnipper(
             profiles = subset(profiles, order_by_name(profiles.samples, n, "X", len(dis), samples))
         if n < 2:
             raise InputError(f"X needs at least 2 samples (columns); it has {n}.")
+        check_sample_count(n)
         [profiles] = completed(profiles, maxmiss)
         samples = profiles.samples if samples is None else samples
         dis = sample_distances(profiles, dis_method) if dis is None else dis

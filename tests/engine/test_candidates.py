@@ -45,7 +45,7 @@ def test_candidates_follow_the_definition(seed):
 
 def test_fixed_candidates_are_the_one_height_cuts():
     tree = hierarchy.ward(np.random.default_rng(0).standard_normal((40, 3)))
-    cuts = [numbered(hierarchy.fcluster(tree, k, "maxclust")) for k in range(2, 40)]
+    cuts = [numbered(cut) for cut in hierarchy.cut_tree(tree, range(2, 40)).T]
     cl = h.HCsnipper(hc=tree, minclus=3, candidates="fixed")
     assert_array_equal(cl.partitions, cuts)
     assert_array_equal(cl.admissible, [cut for cut in cuts if np.bincount(cut)[1:].min() >= 3])

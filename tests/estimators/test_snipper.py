@@ -66,7 +66,9 @@ def test_a_fold_is_a_fit_on_its_training_rows(settings, adjusted):
     assert_allclose(fold.risk[fold.test_labels], expected, rtol=1e-5)
 
 
-def test_guide_scores_leave_their_own_outcome_out():
+@pytest.mark.parametrize("block", [3, 3000])
+def test_guide_scores_leave_their_own_outcome_out(block, monkeypatch):
+    monkeypatch.setattr("hcsnip.method.guide._LARGEST_BLOCK", block)
     rng = np.random.default_rng(0)
     values, excess = rng.standard_normal((20, 50)), rng.standard_normal(20)
     values, excess = values - values.mean(axis=0), excess - excess.mean()
@@ -168,7 +170,8 @@ def test_an_outlier_is_set_aside_and_assigned(data):
     X.iloc[0] *= 100
     model = h.SurvivalSnipper(features="all", metric="euclidean").fit(X, data.y)
     assert adjusted_rand_score(model.labels_[1:], data.clinical.subtype[1:]) > 0.9
-    assert model.labels_[0] == model.predict(X)[0]
+    with pytest.warns(UserWarning, match="outliers"):
+        assert model.labels_[0] == model.predict(X)[0]
 
 
 def test_survival_function_and_summary(model, data):

@@ -20,7 +20,8 @@ ARMS = ("--arm", "INDUCTION", "--arms", "7+3", "7+3+3")
 # Each job: its name, its arguments, its target in seconds, and the runs to take the best of.
 JOBS = [
     ("`--help`", ["--help"], 0.3, 5),
-    ("`demo`", ["demo"], 15, 2),
+    ("`demo`, first run, with compiling", ["demo"], 45, 1),
+    ("`demo`, later", ["demo"], 15, 1),
     ("`fit`, LAML, 194 patients, 999 permutations", cbioportal("fit", *LAML), 60, 1),
     ("`predict`, LAML", ["predict", "laml/model.json", cbioportal("", *LAML)[1]], None, 2),
     ("`treat`, LAML, 113 patients, 999 permutations", cbioportal("treat", *LAML, *ARMS), None, 2),
@@ -44,7 +45,7 @@ def measure(arguments, folder):
 def main():
     print("| Command | Seconds | Target | CPU seconds |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        # The first of two runs of `demo` or `treat` fills the compile cache.
+        os.environ["NUMBA_CACHE_DIR"] = os.path.join(folder, "compiled")
         for name, arguments, target, runs in JOBS:
             wall, cpu = min(measure(arguments, folder) for _ in range(runs))
             print(f"| {name} | {wall:.2f} | {target or ''} | {cpu:.2f} |", flush=True)

@@ -1,7 +1,8 @@
 """New patients, two treatments and the estimators: python benchmarks/estimator_speed.py"""
 
-import warnings
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import cohorts
 import numpy as np
@@ -46,11 +47,17 @@ def estimator(X, y, fit_target, test_target):
     row(f"`permutation_test`, {shape}, each permutation", (more - few) / 8, "")
 
 
+def simulated(n, *targets):
+    data = simulate_cohort(n, 20_000, separation=0.3, random_state=0)
+    h.SurvivalSnipper().fit(data.X.iloc[:50, :50], data.y[:50])
+    estimator(data.X, data.y, *targets)
+
+
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     header("Task", "Seconds", "Target")
-    r_functions()
+    # First and in a process of its own, so that no other task counts in its memory.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(simulated, 5000, "15, 3 GB", None).result()
+    simulated(500, "0.5", "60")
     estimator(*cohorts.load("leukemia"), "0.02", "15")
-    for n, targets in ((500, ("0.5", "60")), (5000, ("15, 3 GB", None))):
-        data = simulate_cohort(n, 20_000, separation=0.3, random_state=0)
-        estimator(data.X, data.y, *targets)
+    r_functions()

@@ -189,7 +189,8 @@ def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation,
         )
     values = _merge_repeats(_log2(training.values) if logged else training.values, names)[0]
     gaps = np.isnan(values)
-    present = n - gaps.sum(axis=0) if gaps.any() else np.full(values.shape[1], n)
+    gaps = gaps if gaps.any() else gaps[:0].copy()
+    present = n - gaps.sum(axis=0)
     varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
     columns = np.flatnonzero(varies & (present >= (1 - _MOST_GAPS_IN_FEATURE) * n))
     if len(columns) == 0:

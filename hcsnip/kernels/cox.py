@@ -13,7 +13,7 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox_newton import exactly, is_settled, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import routine, step
+from hcsnip.support.jit import ZERO, routine, step
 from hcsnip.support.types import Floats, Ints
 
 
@@ -71,7 +71,7 @@ def sum_hazards(risk: ClusterRisk, work: Workspace, first: int, stop: int) -> No
 def expect_events(risk: ClusterRisk, work: Workspace, k: int, weight: Floats) -> float:
     """Set z and the expected events; return Σ (d − expected)²/d, which is 0 at the optimum."""
     at_risk, inverse, expected = risk.at_risk, work.inverse, work.expected
-    sum_hazards(risk, work, 0, k)
+    sum_hazards(risk, work, ZERO, k)
     for row in range(len(inverse)):
         inverse[row] = weight[row] / work.z[row]
     for g in range(0, k, 4):
@@ -173,5 +173,5 @@ def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float, high: float
 def load_pair(
     candidates: Candidates, risk: ClusterRisk, start: Floats, a: int, b: int, work: Workspace
 ) -> int:
-    k = load_entry(candidates, risk, start, a, work, 0)
+    k = load_entry(candidates, risk, start, a, work, ZERO)
     return load_entry(candidates, risk, start, b, work, k)

@@ -28,7 +28,7 @@ from hcsnip.kernels.cox import (
 from hcsnip.kernels.cox_baseline import Baseline, cluster_usage, fit_average, split_z
 from hcsnip.kernels.cox_newton import Stop, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import routine, step
+from hcsnip.support.jit import ZERO, inlined, step
 from hcsnip.support.types import Floats
 
 # Finite, so that adding −∞ to it is safe.
@@ -37,7 +37,7 @@ _MARGIN = 1e-5
 _MOST_LAYERS = 12
 
 
-@routine
+@inlined
 def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
     """ℓ(a, b) ≥ lower[0, a] + lower[0, b]: one layer serves all."""
     poisson, log_z = np.zeros(len(risk.deaths)), 0.0
@@ -67,7 +67,7 @@ def _weighted_log_ratio(z: Floats, reference: Floats, weight: Floats) -> float:
     return 2 * total
 
 
-@routine
+@inlined
 def _upper_bound(
     risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats, insist: bool
 ) -> float:
@@ -108,10 +108,10 @@ def _simplest(candidates: Candidates, bounds: Floats, first: int, stop: int) -> 
     return best
 
 
-@routine
+@inlined
 def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
     """ℓ(a, b) ≤ upper[layer, a] + upper[layer, b] in the candidate's layer."""
-    edges = (0, candidates.n_first, candidates.n_first + candidates.n_second)
+    edges = (ZERO, candidates.n_first, candidates.n_first + candidates.n_second)
     upper, n_layers = np.empty((_MOST_LAYERS, edges[2])), 1
     for entry in range(edges[2]):
         upper[0, entry] = 0
@@ -124,7 +124,7 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
         if layer:
             a = _simplest(candidates, bounds, edges[0], edges[1])
             b = _simplest(candidates, bounds, edges[1], edges[2])
-            k_first = load_entry(candidates, risk, start, a, work, 0)
+            k_first = load_entry(candidates, risk, start, a, work, ZERO)
             k = load_entry(candidates, risk, start, b, work, k_first)
             maximise(risk, work, k, -np.inf, np.inf)
             parts = np.empty(parts.shape)
@@ -144,7 +144,7 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
                 offset -= weight[row] * np.log(z)
             for entry in range(edges[side], edges[side + 1]):
                 if bounds[entry] > -np.inf:
-                    k = load_entry(candidates, risk, start, entry, work, 0)
+                    k = load_entry(candidates, risk, start, entry, work, ZERO)
                     bound = _upper_bound(risk, work, k, parts[side], weight, layer > 0)
                     bounds[entry] = offset + bound
                     n_unbounded += bounds[entry] == UNBOUNDED

@@ -12,7 +12,7 @@ from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import Workspace, load_pair, maximise, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.kernels.sorting import sort_along, stable_order
-from hcsnip.support.jit import kernel, routine, step
+from hcsnip.support.jit import inlined, kernel, routine, step
 from hcsnip.support.types import Floats, Ints
 
 # Everything here is on the scale of ℓ, half that of BIC, where scores within 1e-9 tie.
@@ -144,7 +144,7 @@ def _score(
     return offset + maximise(scores.risk, work, k, low - offset - TIE, high - offset + TIE)
 
 
-@routine
+@inlined
 def _exact_rank(
     candidates: Candidates,
     scores: Scores,
@@ -172,7 +172,7 @@ def _exact_rank(
     return rank
 
 
-@routine
+@inlined
 def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> int:
     """The winning candidate. A tie in the sum goes to the better outcome rank."""
     penalty, joint, work = scores.penalty, scores.penalty.joint, workspace(scores.risk)

@@ -11,7 +11,7 @@ import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.tree import node_spans
-from hcsnip.support.jit import kernel, routine, step
+from hcsnip.support.jit import ZERO, kernel, routine, step
 from hcsnip.support.limits import MAX_STORED
 from hcsnip.support.types import Floats, Ints
 
@@ -94,7 +94,7 @@ def _recipes(
         earliest[v] = min(v, earliest[children[v - n, 0]], earliest[children[v - n, 1]])
     alone, targets = np.empty(n, np.int64), np.empty(n, np.int64)
     for cut in range(1, count):
-        n_alone = n_targets = n_small = 0
+        n_alone = n_targets = n_small = ZERO
         for v in latest[:cut]:
             for child in children[v - n]:
                 if child < n:
@@ -109,7 +109,7 @@ def _recipes(
             for target in targets[:n_targets]:
                 recipes.append((cut, target % (2 * n), sample))
 
-    n_large = 0
+    n_large = ZERO
     for v in latest[::-1]:
         if size[v] >= minclus and budget >= 0:
             n_large = _insert_sorted(targets, n_large, size[v] * 2 * n + v)

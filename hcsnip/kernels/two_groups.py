@@ -6,7 +6,7 @@ from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import maximise, workspace
 from hcsnip.kernels.logrank import cumulative_hazard, logrank_chi2
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
-from hcsnip.support.jit import kernel, routine
+from hcsnip.support.jit import ZERO, inlined, kernel
 from hcsnip.support.types import Bools, Floats, Ints
 
 _Z = 1.959963984540054
@@ -31,7 +31,7 @@ def _betas(groups: Candidates, rows: RiskRows, permutations: Ints) -> Floats:
     return betas
 
 
-@routine
+@inlined
 def _beta(risk: ClusterRisk) -> float:
     """±∞ if all deaths with both groups at risk fall in one group, and NaN if there are none."""
     first, second = risk.deaths[0], risk.deaths[1]
@@ -43,7 +43,7 @@ def _beta(risk: ClusterRisk) -> float:
     work = workspace(risk)
     for g in range(2):
         work.clusters[g], work.hazard[g] = g, 1.0
-    maximise(risk, work, 2, -np.inf, np.inf)
+    maximise(risk, work, ZERO + 2, -np.inf, np.inf)
     return np.log(work.hazard[0] / work.hazard[1])
 
 

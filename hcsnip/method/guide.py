@@ -29,7 +29,8 @@ def gram_matrix(values: Floats, standardise: bool) -> Floats:
         np.subtract(values[:, first : first + width], level, out=block, casting="same_kind")
         block /= scale
         gram = blas.ssyrk(1, block.T, beta=1, c=gram, trans=True, overwrite_c=True)
-    gram += np.triu(gram, 1).T
+    for first in range(0, n, 256):
+        gram[first:, first : first + 256] += np.triu(gram[first : first + 256, first:], 1).T
     return gram.T
 
 
@@ -75,7 +76,9 @@ class Guide:
         self, gram: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
     ) -> None:
         n = solve.shape[1]
-        kernel = gram.take(rows, axis=0).take(rows[:n], axis=1).astype(float)
+        kernel = np.empty((len(rows), n))
+        for first in range(0, len(rows), 256):
+            kernel[first : first + 256] = gram[rows[first : first + 256]].take(rows[:n], axis=1)
         to_fit = kernel @ solve.T
         squares = np.diag(gram)[rows] + ((design @ (solve @ to_fit[:n]) - 2 * to_fit) * design).sum(
             1

@@ -2,36 +2,47 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Pass this in place of 0: Numba compiles a function again for each literal that it is given.
+ZERO: Any = np.int64(0)
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    compiler: Any = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)
+    return compiler(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    compiler: Any = partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     try:
-        return compiler(cache=True)(function)
+        return _compiled(function, nogil=True, _nrt=True, cache=True)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return compiler()(function)
+        return _compiled(function, nogil=True, _nrt=True)
 
 
 def routine(function: Function) -> Function:
-    """For code that only kernels call: it compiles sooner without an entrance from Python."""
-    return register_jitable(_nrt=True, **_OPTIONS)(function)
+    """For code that only kernels may call: it compiles sooner without an entrance from Python."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=True)
 
 
 def step(function: Function) -> Function:
     """A routine that neither makes nor returns an array, and so need not count references."""
-    return register_jitable(_nrt=False, **_OPTIONS)(function)
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A routine that is pasted into its caller: each level of calls optimises all below it anew."""
+    return _compiled(function, inline="always")
 
 
 class _CompileNotice(event.Listener):

@@ -82,6 +82,7 @@ def peer_seconds(X, y):
 def main():
     warnings.simplefilter("ignore")
     data = {name: cohorts.load(name) for name in ("leukemia", "chop", "brca")}
+    job(*data["leukemia"])  # fills the compile cache
     header(
         "Cohort",
         "Candidates",

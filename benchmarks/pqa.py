@@ -21,7 +21,7 @@ def best_seconds(labels, tree=None):
 
 def main():
     rng = np.random.default_rng(0)
-    print(f"| Labels | Classes | CPU seconds, best of {REPEATS} |\n|---|---|---|")
+    print(f"\n| Labels | Classes | CPU seconds, best of {REPEATS} |\n|---|---|---|")
     for n_labels, n_classes in ((200, 5), (10_000, 5), (10_000, 2_000), (100_000, 5)):
         seconds = best_seconds(rng.integers(n_classes, size=n_labels))
         print(f"| {n_labels:,} | {n_classes:,} | {seconds:.3f} |")

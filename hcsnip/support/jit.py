@@ -18,8 +18,8 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    compiler: Any = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)
-    return compiler(function)
+    njit: Any = numba.njit
+    return njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
 
 
 def kernel(function: Function) -> Function:

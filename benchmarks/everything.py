@@ -26,7 +26,7 @@ SIZES = {"small": (60, 200, 19), "usual": (500, 20_000, 19), "large": (5_000, 20
 SHAPES = ("chain-like", "tied")
 
 
-class Session:
+class Cohort:
     """One cohort, the results that later calls need, and the measurements so far."""
 
     def __init__(self, name):
@@ -171,7 +171,7 @@ def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # The first pass loads libraries and compiled code.
-        for run, chosen in ((Session("small"), groups[:4]), (Session(name), groups)):
+        for run, chosen in ((Cohort("small"), groups[:4]), (Cohort(name), groups)):
             for group in chosen:
                 group(run)
     return run.measured

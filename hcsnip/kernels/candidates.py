@@ -74,19 +74,27 @@ def write_labels(candidates: Candidates, row: int, labels: Ints) -> int:
     return count
 
 
+@step
+def renumber(labels: Ints, number_of: Ints) -> None:
+    """Number labels from 0 by first appearance, in place; `number_of` has room for each label."""
+    for label in range(len(number_of)):
+        number_of[label] = -1
+    seen = 0
+    for i in range(len(labels)):
+        if number_of[labels[i]] < 0:
+            number_of[labels[i]] = seen
+            seen += 1
+        labels[i] = number_of[labels[i]]
+
+
 @kernel
 def candidate_labels(candidates: Candidates, rows: Ints) -> Ints:
     """One row of labels per chosen candidate, numbered from 0 by first appearance."""
     labels = np.empty((len(rows), candidates.n_samples), np.int64)
+    scratch = np.empty(candidates.n_samples, np.int64)
     for position in range(len(rows)):
         row = labels[position]
-        number = np.full(write_labels(candidates, rows[position], row), -1)
-        seen = 0
-        for sample in range(len(row)):
-            if number[row[sample]] < 0:
-                number[row[sample]] = seen
-                seen += 1
-            row[sample] = number[row[sample]]
+        renumber(row, scratch[: write_labels(candidates, rows[position], row)])
     return labels
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hcsnip.kernels.candidates import renumber
 from hcsnip.support.jit import kernel
 from hcsnip.support.types import Floats, Ints
 
@@ -25,19 +26,6 @@ def serial_correlation(x: Ints) -> float:
 
 
 @kernel
-def _renumber(x: Ints, number_of: Ints) -> None:
-    """Number the classes of `x` by first appearance, in place. `number_of` is scratch space."""
-    for code in range(len(number_of)):
-        number_of[code] = -1
-    seen = 0
-    for i in range(len(x)):
-        if number_of[x[i]] < 0:
-            number_of[x[i]] = seen
-            seen += 1
-        x[i] = number_of[x[i]]
-
-
-@kernel
 def shuffled_correlations(x: Ints, n_classes: int, permutations: Ints) -> Floats:
     """For each permutation of `x`, its correlation as it stands and after renumbering."""
     result = np.empty((len(permutations), 2))
@@ -46,7 +34,7 @@ def shuffled_correlations(x: Ints, n_classes: int, permutations: Ints) -> Floats
         for i in range(len(x)):
             shuffled[i] = x[permutations[draw, i]]
         result[draw, 0] = serial_correlation(shuffled)
-        _renumber(shuffled, number_of)
+        renumber(shuffled, number_of)
         result[draw, 1] = serial_correlation(shuffled)
     return result
 
@@ -71,6 +59,6 @@ def scrambled_correlations(x: Ints, n_classes: int, counts: Ints, permutations: 
                 found += permutations[draw, i] < counts[level]
             for j in range(found):
                 scrambled[chosen[j]] = x[chosen[permutations[draw, chosen[j]]]]
-            _renumber(scrambled, number_of)
+            renumber(scrambled, number_of)
             result[draw, level] = serial_correlation(scrambled)
     return result

@@ -19,12 +19,6 @@ _FILE_OPTIONS = ("orientation", "sheet", "r_object", "encoding", "decimal")
 _JOIN_OPTIONS = (*_FILE_OPTIONS, "id", "profiles_sheet", "profiles_object")
 
 
-def add_profile_arguments(parser: argparse.ArgumentParser) -> None:
-    """PROFILES alone."""
-    parser.add_argument("profiles", metavar="PROFILES", help=_PROFILES_HELP)
-    add_file_options(parser)
-
-
 def add_join_arguments(parser: argparse.ArgumentParser, metavar: str = "TABLE") -> None:
     """PROFILES and a table about the same samples, stored as `args.clinical`."""
     parser.add_argument("profiles", metavar="PROFILES", help=_PROFILES_HELP)

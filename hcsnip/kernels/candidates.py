@@ -62,6 +62,14 @@ def candidates_from_labels(labels: Ints) -> Candidates:
 
 
 @step
+def scramble(x: int) -> int:
+    """A 64-bit key. Sums of these tell equal sets from different ones."""
+    x = (x ^ (x >> 31)) * 0x2545F4914F6CDD1D + 0x1234567
+    x = (x ^ (x >> 29)) * 0x5851F42D4C957F2D
+    return x ^ (x >> 32)
+
+
+@step
 def write_labels(candidates: Candidates, row: int, labels: Ints) -> int:
     """Label one candidate's clusters from 0, in storage order; return how many there are."""
     count = 0

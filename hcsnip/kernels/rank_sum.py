@@ -4,42 +4,24 @@ Taken in order of quality, only a candidate that sets a record in outcome score 
 outcome rank is bracketed by counting bounds, and made exact only while brackets overlap.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
-from hcsnip.kernels.cox import Workspace, load_pair, maximise, workspace
-from hcsnip.kernels.risk_sets import ClusterRisk
+from hcsnip.kernels.pair_scores import (
+    TIE,
+    Fits,
+    Pair,
+    Penalty,
+    Scores,
+    no_fits,
+    remembered,
+    score_of,
+)
 from hcsnip.kernels.sorting import sort_along, stable_order
 from hcsnip.support.jit import inlined, kernel, routine, step
 from hcsnip.support.types import Floats, Ints
-
-# Everything here is on the scale of ℓ, half that of BIC, where scores within 1e-9 tie.
-TIE = 0.5e-9
-WORST = -1e200
-Pair = tuple[Any, Any]
-
-
-class Penalty(NamedTuple):
-    """Candidate (a, b) scores ℓ + entry[a] + entry[b] + joint[group[a] + group[b]]."""
-
-    entry: Floats
-    group: Ints
-    joint: Floats
-
-
-class Scores(NamedTuple):
-    """Layers of per-entry bounds, with the entries' own penalties, and what an exact fit needs.
-
-    With no rows in `risk`, the likelihood is a sum over clusters and the bounds are exact.
-    """
-
-    lower: Floats
-    upper: Floats
-    penalty: Penalty
-    risk: ClusterRisk
-    start: Floats
 
 
 class _Sorted(NamedTuple):
@@ -129,21 +111,6 @@ def _next_reaching(
     return stop, floor
 
 
-@routine
-def _score(
-    candidates: Candidates, scores: Scores, pair: Pair, low: float, high: float, work: Workspace
-) -> float:
-    """A candidate's score: exact if it lies from `low` to `high`, else some value on its side."""
-    a, b = pair
-    penalty = scores.penalty
-    joint = penalty.joint[penalty.group[a] + penalty.group[b]]
-    if len(work.z) == 0 or joint == WORST:
-        return scores.lower[0, a] + scores.lower[0, b] + joint
-    offset = penalty.entry[a] + penalty.entry[b] + joint
-    k = load_pair(candidates, scores.risk, scores.start, a, b, work)
-    return offset + maximise(scores.risk, work, k, low - offset - TIE, high - offset + TIE)
-
-
 @inlined
 def _exact_rank(
     candidates: Candidates,
@@ -151,10 +118,11 @@ def _exact_rank(
     upper: _Sorted,
     score: float,
     pair: Pair,
-    work: Workspace,
+    fits: Fits,
 ) -> int:
     """How many candidates outscore the given one, or tie with it and come before it."""
-    lower, (_, group, joint), (entries, values, edges) = scores.lower[0], scores.penalty, upper
+    lower, (own, group, joint), (entries, values, edges) = scores.lower[0], scores.penalty, upper
+    entry_key, keys, loglik, _ = fits
     n_groups, rank = (len(joint) + 1) // 2, 0
     for runs in range(0, len(edges) - 1, 2 * n_groups):
         for i in range(edges[runs], edges[runs + n_groups]):
@@ -167,7 +135,11 @@ def _exact_rank(
                     b = entries[j]
                     other = lower[a] + lower[b] + shared
                     if other <= score + TIE:
-                        other = _score(candidates, scores, (a, b), score - TIE, score + TIE, work)
+                        other = remembered(entry_key, keys, loglik, a, b) + (
+                            own[a] + own[b] + shared
+                        )
+                    if np.isnan(other):
+                        other = score_of(candidates, scores, (a, b), score - TIE, score + TIE, fits)
                     rank += other > score + TIE or (other >= score - TIE and (a, b) < pair)
     return rank
 
@@ -175,7 +147,7 @@ def _exact_rank(
 @inlined
 def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> int:
     """The winning candidate. A tie in the sum goes to the better outcome rank."""
-    penalty, joint, work = scores.penalty, scores.penalty.joint, workspace(scores.risk)
+    penalty, joint, fits = scores.penalty, scores.penalty.joint, no_fits(candidates, scores.risk)
     lower = _sort_bound(candidates, scores.lower, penalty)
     upper = _sort_bound(candidates, scores.upper, penalty)
 
@@ -206,7 +178,7 @@ def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> i
                 floor = bound + 1e-15 * abs(bound)
                 continue
         pair = _entries_at(by_quality, rank)
-        score = _score(candidates, scores, pair, floor, np.inf, work)
+        score = score_of(candidates, scores, pair, floor, np.inf, fits)
         if score >= floor and (score > record + TIE or pair < holder):
             record, holder, floor = score, pair, max(floor, score - TIE)
             most = rank + _count_reaching(upper, joint, score) - 1
@@ -227,5 +199,5 @@ def best_rank_sum(candidates: Candidates, scores: Scores, by_quality: Ints) -> i
             is_clear &= i == leader or contenders[i][2] > most
         if is_clear or least == most:
             return pair[0] * candidates.n_second + pair[1] - candidates.n_first
-        exact = rank + _exact_rank(candidates, scores, upper, score, pair, work)
+        exact = rank + _exact_rank(candidates, scores, upper, score, pair, fits)
         contenders[leader] = (score, rank, exact, exact)

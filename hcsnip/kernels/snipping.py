@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.kernels.candidates import Candidates
+from hcsnip.kernels.candidates import Candidates, scramble
 from hcsnip.kernels.tree import node_spans
 from hcsnip.support.jit import ZERO, kernel, routine, step
 from hcsnip.support.limits import MAX_STORED
@@ -129,25 +129,18 @@ def _recipes(
 
 
 @step
-def _scramble(x: int) -> int:
-    x = (x ^ (x >> 31)) * 0x2545F4914F6CDD1D + 0x1234567
-    x = (x ^ (x >> 29)) * 0x5851F42D4C957F2D
-    return x ^ (x >> 32)
-
-
-@step
 def _describe(nodes: _Nodes, base: int, other: int) -> tuple[int, int, bool]:
     """A cluster's size, a 64-bit key of its samples, and whether it is one run of leaves."""
     low, size = nodes.start[base], nodes.size[base]
     high = low + size
-    key = _scramble(high) - _scramble(low)
+    key = scramble(high) - scramble(low)
     if other == _NONE:
-        return size, _scramble(key), True
+        return size, scramble(key), True
     first, last = nodes.start[other], nodes.start[other] + nodes.size[other]
     sign = -1 if _within(nodes, other, base) else 1
     is_run = (first == low or last == high) if sign < 0 else (first == high or last == low)
-    key += sign * (_scramble(last) - _scramble(first))
-    return size + sign * nodes.size[other], _scramble(key), is_run
+    key += sign * (scramble(last) - scramble(first))
+    return size + sign * nodes.size[other], scramble(key), is_run
 
 
 @step

@@ -9,7 +9,8 @@ from hcsnip.kernels.cox import load_pair, maximise, workspace
 from hcsnip.kernels.cox_baseline import fit_baseline
 from hcsnip.kernels.cox_bounds import lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
-from hcsnip.kernels.rank_sum import WORST, Penalty, Scores, best_rank_sum, quality_order
+from hcsnip.kernels.pair_scores import WORST, Penalty, Scores
+from hcsnip.kernels.rank_sum import best_rank_sum, quality_order
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
 from hcsnip.support.jit import kernel
 from hcsnip.support.parallel import interruptible, parallel_map

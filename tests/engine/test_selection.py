@@ -26,9 +26,11 @@ def random_problem(seed):
 
 
 @pytest.mark.filterwarnings("ignore:No candidate")
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(80))
 def test_fast_selection_equals_fitting_every_candidate(seed):
     rng, cl, time, event, strata = random_problem(seed)
+    if seed % 80 >= 60:  # A few late events make most candidates tie exactly.
+        event = np.isin(np.arange(len(time)), rng.choice(np.argsort(time)[-8:], 1 + seed // 4 % 5))
     if len(cl.admissible) == 0:
         pytest.raises(h.InputError, h.perm_test, cl, time, event)
         return

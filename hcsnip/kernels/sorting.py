@@ -21,31 +21,42 @@ def sort_along(values: Floats, items: Ints) -> None:
             values[place], items[place] = value, item
 
 
-@interruptible
 def stable_order(values: Floats) -> Ints:
-    """`np.argsort(values, kind="stable")`, several times faster.
+    """`np.argsort(values, kind="stable")`, several times faster."""
+    return _sorted(values, np.empty(0))[0]
+
+
+def doubled_ranks(values: Floats) -> tuple[Floats, bool]:
+    """Twice each value's midrank (from 1), and whether any values tie."""
+    ranks = np.empty(len(values))
+    return ranks, _sorted(values, ranks)[1]
+
+
+@interruptible
+def _sorted(values: Floats, ranks: Floats) -> tuple[Ints, bool]:
+    """The order, and whether any values tie. Fills `ranks`, unless that is empty.
 
     NumPy sorts integers far quicker than it argsorts, so each index rides in the low bits of its
     value. The few values that then look equal are put right afterwards.
     """
     mask = (1 << len(values).bit_length()) - 1
-    keys = _packed(values, mask)
+    # NumPy asks for huge pages and Numba does not, which makes scattered writes far slower.
+    keys = np.empty(len(values), np.int64)
+    _pack(values, mask, keys)
     keys.sort()
-    return _unpacked(keys, values, mask)
+    return keys, _unpack(keys, values, mask, ranks)
 
 
 @kernel
-def _packed(values: Floats, mask: int) -> Ints:
-    keys = np.empty(len(values), np.int64)
+def _pack(values: Floats, mask: int, keys: Ints) -> None:
     for i in range(len(values)):
         size = np.float64(abs(values[i])).view(np.int64) & ~mask
         keys[i] = (-size if values[i] < 0 else size) | i
-    return keys
 
 
 @kernel
-def _unpacked(keys: Ints, values: Floats, mask: int) -> Ints:
-    start = 0
+def _unpack(keys: Ints, values: Floats, mask: int, ranks: Floats) -> bool:
+    start, has_ties = 0, False
     while start < len(keys):
         stop = start + 1
         while stop < len(keys) and (keys[stop] ^ keys[start]) & ~mask == 0:
@@ -59,5 +70,11 @@ def _unpacked(keys: Ints, values: Floats, mask: int) -> Ints:
             for i in range(start, stop):
                 run[i - start] = values[keys[i]]
             sort_along(run, keys[start:stop])
-        start = stop
-    return keys
+        while start < stop:
+            end = start + 1
+            while end < stop and values[keys[end]] == values[keys[start]]:
+                end, has_ties = end + 1, True
+            for i in range(start, end if len(ranks) else start):
+                ranks[keys[i]] = start + end + 1
+            start = end
+    return has_ties

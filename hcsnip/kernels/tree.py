@@ -15,6 +15,7 @@ _SCIPY_NAME = {"ward.D2": "ward", "mcquitty": "weighted"}
 # R updates the distances as given where SciPy updates their squares.
 _ON_ROOTS = ("centroid", "median")
 LINKAGES = ("ward", "ward.D", *_SCIPY_NAME, *_ON_ROOTS, "single", "complete", "average", "weighted")
+_FARTHEST = 2**63 - 1
 
 
 @interruptible
@@ -44,8 +45,9 @@ def ward_merges(dis: Floats) -> Floats:
     n = len(dis)
     merges = np.empty((n - 1, 4))
     size = np.ones(n)
-    alive = np.arange(n)
     chain = np.empty(n, np.int64)
+    # Distances are not negative, so their bits sort as they do, and a minimum of those vectorises.
+    bits, barred, alive = dis.view(np.int64), np.zeros(n, np.int64), np.arange(n)
     length = 0
     for m in range(n - 1):
         n_alive = n - m
@@ -53,21 +55,26 @@ def ward_merges(dis: Floats) -> Floats:
             chain[0] = alive[0]
             length = 1
         while True:
-            x = chain[length - 1]
+            x, least = chain[length - 1], _FARTHEST
+            barred[x] = _FARTHEST
+            for i in range(n):
+                least = min(least, (bits[x, i] | barred[i]) & _FARTHEST)
             # On a tie the previous link wins, so that the chain cannot cycle.
-            y = chain[length - 2] if length > 1 else alive[1]
-            height = dis[x, y]
-            for position in range(n_alive):
-                i = alive[position]
-                if dis[x, i] < height and i != x:
-                    height, y = dis[x, i], i
-            if length > 1 and y == chain[length - 2]:
+            y = chain[length - 2] if length > 1 else x
+            is_mutual = y != x and bits[x, y] & _FARTHEST == least
+            if not is_mutual:
+                y = n
+                for i in range(n):
+                    y = min(y, i if (bits[x, i] | barred[i]) & _FARTHEST == least else n)
+            barred[x] = 0
+            if is_mutual:
                 break
             chain[length] = y
             length += 1
         length -= 2
+        height = dis[x, y]
         x, y = min(x, y), max(x, y)
-        nx, ny = size[x], size[y]
+        nx, ny, barred[x] = size[x], size[y], _FARTHEST
         kept = 0
         for position in range(n_alive):
             i = alive[position]

@@ -8,13 +8,12 @@ from hcsnip.support.types import Floats, Ints
 
 
 @kernel
-def condense(dis: Floats) -> Floats:
+def condense(dis: Floats, condensed: Floats) -> Floats:
     n = len(dis)
-    condensed = np.empty(n * (n - 1) // 2)
     for i in range(n):
-        offset = _row_offset(n, i)
-        for j in range(i + 1, n):
-            condensed[offset + j] = dis[i, j]
+        source, target = dis[i, i + 1 :], condensed[_row_offset(n, i) + i + 1 :]
+        for j in range(len(source)):
+            target[j] = source[j]
     return condensed
 
 
@@ -27,22 +26,6 @@ def _row_offset(n: int, i: int) -> int:
 @routine
 def members_of(candidates: Candidates, c: int) -> Ints:
     return candidates.members[candidates.cluster_start[c] : candidates.cluster_start[c + 1]]
-
-
-@kernel
-def doubled_ranks(values: Floats, order: Ints) -> tuple[Floats, bool]:
-    """Twice each value's midrank (from 1), and whether any values tie."""
-    ranks = np.empty(len(values))
-    start, has_ties = 0, False
-    while start < len(values):
-        stop = start + 1
-        while stop < len(values) and values[order[stop]] == values[order[start]]:
-            stop += 1
-            has_ties = True
-        for position in range(start, stop):
-            ranks[order[position]] = start + stop + 1
-        start = stop
-    return ranks, has_ties
 
 
 @kernel

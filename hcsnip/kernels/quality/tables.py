@@ -8,7 +8,7 @@ from scipy import sparse
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.distances import distances
 from hcsnip.kernels.quality import clusters, samples
-from hcsnip.kernels.sorting import stable_order
+from hcsnip.kernels.sorting import doubled_ranks
 from hcsnip.support.types import Floats, Ints
 
 
@@ -22,7 +22,7 @@ class Tables:
         self.candidates, self.dis, self.profiles = candidates, dis, profiles
         self.size = candidates.cluster_sizes.astype(float)
         self.pairs = self.size * (self.size - 1) / 2
-        self.condensed = clusters.condense(dis)
+        self.condensed = clusters.condense(dis, np.empty(len(dis) * (len(dis) - 1) // 2))
         self.n_pairs, self.nbytes = len(self.condensed), dis.nbytes
         self.entry_sizes = candidates.entry_sizes
         self.per_entry: dict[object, Any] = {}
@@ -58,7 +58,7 @@ class Tables:
         return clusters.pair_sums(self.candidates, self.condensed)
 
     def _ranks(self) -> tuple[Floats, bool]:
-        return clusters.doubled_ranks(self.condensed, stable_order(self.condensed))
+        return doubled_ranks(self.condensed)
 
     def _rank_sum(self) -> Floats:
         return clusters.pair_sums(self.candidates, self.ranks[0])

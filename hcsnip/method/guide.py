@@ -12,7 +12,9 @@ from hcsnip.support.types import Floats, Ints
 
 # The ridge penalty, in units of the mean eigenvalue of the Gram matrix.
 _PENALTY = 3.0
-_LARGEST_BLOCK = 3000
+_LARGEST_BLOCK = 512
+# From here the factoring is worth halving, at an error like that of the Gram matrix itself.
+_SINGLE_PRECISION_FROM = 1000
 
 
 @interruptible
@@ -22,7 +24,7 @@ def gram_matrix(values: Floats, standardise: bool) -> Floats:
     level = values.mean(axis=1, keepdims=True) if standardise else 0.0
     # Single precision halves the time, and a ridge this strong does not notice.
     gram, scale = np.zeros((n, n), np.float32, order="F"), _scale(values)
-    # SciPy's BLAS and LAPACK hold the GIL, so each call is kept short enough for Ctrl-C.
+    # SciPy's BLAS holds the GIL, so each call is kept short enough for Ctrl-C.
     width = min(2048, 1 + 5 * 10**10 // n**2)
     for first in range(0, p, width):
         block = np.empty((n, min(width, p - first)), np.float32)
@@ -46,21 +48,28 @@ def _subtract_product(matrix: Floats, left: Floats, right: Floats) -> None:
 def _take_out(kernel: Floats, design: Floats, solve: Floats) -> None:
     """Make these the products of residuals from a regression on the training rows, the first."""
     n = kernel.shape[1]
+    design, solve = design.astype(kernel.dtype), solve.astype(kernel.dtype)
     _subtract_product(kernel, design, solve @ kernel[:n])
     _subtract_product(kernel, kernel @ solve.T, design[:n].T)
 
 
 def _invert_factor(square: Floats) -> Floats:
-    """Overwrite LLᵀ with L⁻¹, whose transpose times itself is the inverse."""
-    half = len(square) // 2
-    if len(square) <= _LARGEST_BLOCK:
-        square[:] = lapack.dtrtri(lapack.dpotrf(square, lower=True)[0], lower=True)[0]
-        return square
-    first = _invert_factor(square[:half, :half])
-    across = square[half:, :half] @ first.T
-    square[half:, half:] -= across @ across.T
-    square[half:, :half] = -_invert_factor(square[half:, half:]) @ (across @ first)
-    square[:half, half:] = 0
+    """Overwrite LLᵀ with L⁻¹, whose transpose times itself is the inverse.
+
+    It goes a strip at a time, in NumPy's products: SciPy's LAPACK would hold the GIL throughout.
+    """
+    factor, invert = lapack.get_lapack_funcs(("potrf", "trtri"), [square])
+    for first in range(0, len(square), _LARGEST_BLOCK):
+        strip = square[first : first + _LARGEST_BLOCK]
+        own, stop = strip[:, first : first + len(strip)], first + len(strip)
+        explained = np.zeros((len(strip), first), square.dtype)
+        for end in range(_LARGEST_BLOCK, first + 1, _LARGEST_BLOCK):
+            earlier = square[end - _LARGEST_BLOCK : end, :end]
+            across = strip[:, :end] @ earlier.T
+            own -= across @ across.T
+            explained[:, :end] -= across @ earlier
+        own[:] = invert(factor(own, lower=True)[0], lower=True)[0]
+        strip[:, :first], strip[:, stop:] = own @ explained, 0
     return square
 
 
@@ -76,19 +85,18 @@ class Guide:
         self, gram: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
     ) -> None:
         n = solve.shape[1]
-        kernel = np.empty((len(rows), n))
+        kernel = np.empty((len(rows), n), np.float32 if n >= _SINGLE_PRECISION_FROM else float)
         for first in range(0, len(rows), 256):
             kernel[first : first + 256] = gram[rows[first : first + 256]].take(rows[:n], axis=1)
-        to_fit = kernel @ solve.T
-        squares = np.diag(gram)[rows] + ((design @ (solve @ to_fit[:n]) - 2 * to_fit) * design).sum(
-            1
-        )
+        to_fit = kernel @ solve.T.astype(kernel.dtype)
+        explained = (2 * to_fit - design @ (solve @ to_fit[:n])) * design
+        squares = np.diag(gram)[rows] - explained.sum(axis=1)
         _take_out(kernel, design, solve)
         lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-30))
         self.lengths = lengths if standardise else np.full(len(rows), lengths[:n].mean())
-        kernel /= self.lengths[:, None]
-        kernel /= self.lengths[:n]
-        self.to_test, square = kernel[n:] - kernel[:n].mean(axis=0), kernel[:n]
+        kernel /= self.lengths.astype(kernel.dtype)[:, None]
+        kernel /= self.lengths.astype(kernel.dtype)[:n]
+        self.to_test, square = kernel[n:] - kernel[:n].mean(axis=0, dtype=float), kernel[:n]
         self.design, self.solve = design[:n], solve
         _take_out(square, self.design, solve)
 
@@ -96,12 +104,13 @@ class Guide:
         square[np.diag_indices(n)] += penalty
         self.root = _invert_factor(square)
         self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
-        self.leverage = np.einsum("ij,ij->j", self.root, self.root) - self.own_weight / penalty
+        self.leverage = np.einsum("ij,ij->j", self.root, self.root, dtype=float)
+        self.leverage -= self.own_weight / penalty
 
     def fit(self, excess: Floats) -> tuple[Floats, Floats]:
         """For each row of outcomes: dual weights, and leave-one-out scores from the features."""
         residual = excess - (excess @ self.solve.T) @ self.design.T
-        dual = (residual @ self.root.T) @ self.root
+        dual = ((residual.astype(self.root.dtype) @ self.root.T) @ self.root).astype(float)
         # The difference of two leave-one-out errors: without the features, and with them.
         left_out = residual / (1 - self.own_weight) - dual / self.leverage
         return dual, left_out - left_out.mean(axis=1, keepdims=True)

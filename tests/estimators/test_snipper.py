@@ -87,6 +87,17 @@ def test_guide_scores_leave_their_own_outcome_out(block, monkeypatch):
     assert_allclose(guide.fit(excess[None])[1][0], expected - expected.mean(), atol=1e-6)
 
 
+def test_single_precision_keeps_the_guide_of_a_large_cohort(monkeypatch):
+    rng, n = np.random.default_rng(0), 1100
+    values = rng.standard_normal((n, 80)) + 3 * np.outer(*map(rng.standard_normal, (n, 80)))
+    design = gram_matrix(values, True), np.arange(n), np.ones((n, 1)), np.full((1, n), 1 / n), True
+    excess = rng.standard_normal((1, n))
+    single = Guide(*design).fit(excess)[1]
+    monkeypatch.setattr("hcsnip.method.guide._SINGLE_PRECISION_FROM", n + 1)
+    double = Guide(*design).fit(excess)[1]
+    assert 0 < np.abs(single - double).max() < 1e-3 * double.std()
+
+
 def test_works_with_scikit_learn(model, data):
     y = Surv.from_dataframe("event", "time", data.y)
     assert_array_equal(clone(model).fit(data.X[:90].to_numpy(), y[:90]).labels_, model.labels_)

@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from hcsnip.kernels.kmeans import as_points, centred, kmeans
 from hcsnip.support.checks import check_count, check_seed
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Bools, Floats, Ints, Seed
 
 _KMEANS_STARTS = 20
@@ -69,11 +69,9 @@ def out_of_fold_calls(
     found = [(train, test, training_subtypes(train)) for train, test in folds]
     tasks = [(*fold, target) for fold in found for target in range(k + 1)]
     calls = np.zeros((len(values), k + 1), bool)
-    with progress_bar(len(tasks), "classifiers") as bar:
-        results = parallel_map(call, tasks, n_jobs)
-        for (_, test, _, target), called in zip(tasks, results, strict=True):
-            calls[test, target] = called
-            bar.update()
+    results = counted(parallel_map(call, tasks, n_jobs), len(tasks), "classifiers")
+    for (_, test, _, target), called in zip(tasks, results, strict=True):
+        calls[test, target] = called
     return calls[:, 1:], calls[:, 0]
 
 

@@ -27,7 +27,7 @@ from hcsnip.support.checks import (
 )
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints, Seed
 
 _STARTS, _COPIES, _TOP = 20, 25, 5
@@ -103,10 +103,9 @@ def evaluate_sparse_kmeans(
     tasks = zip(splitter.split(codes, codes), rng.spawn(n_splits), strict=True)
     protocol = _Protocol(profiles.values, codes, k, bounds, by_accuracy, target)
     rows, weights = {}, np.empty((n_splits, p))
-    with progress_bar(n_splits, "splits") as bar:
-        for split, result in enumerate(parallel_map(partial(_one_split, protocol), tasks, n_jobs)):
-            rows["k-means", split + 1], rows["sparse", split + 1], weights[split] = result
-            bar.update()
+    results = parallel_map(partial(_one_split, protocol), tasks, n_jobs)
+    for split, result in enumerate(counted(results, n_splits, "splits")):
+        rows["k-means", split + 1], rows["sparse", split + 1], weights[split] = result
     splits = pd.DataFrame(rows).T.rename_axis(["method", "split"]).sort_index()
     return SparseEvaluation(
         summary=splits.groupby("method").mean().T.rename_axis(columns=None),
@@ -168,7 +167,7 @@ def _one_split(
     if protocol.by_accuracy or len(fits) == 1:
         fit = max(fits, key=lambda fit: accuracy(fit.labels))
     else:
-        fit = fits[gap_statistic(values, fits, path, _COPIES, rng, progress=False).choice()]
+        fit = fits[gap_statistic(values, fits, path, _COPIES, rng).choice()]
     plain = measures(start, np.ones(values.shape[1]))
     return plain, {**measures(fit.labels, fit.weights), "s": fit.s}, fit.weights
 

@@ -1,6 +1,6 @@
 """Evidence from refitting: held-out risk groups and C-index, and stability."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 from hcsnip.estimators.tables import cluster_index
 from hcsnip.estimators.training import Training
 from hcsnip.kernels.harrell import harrell_c
-from hcsnip.method.learning import Features, Learned, Learner, Recipe
+from hcsnip.method.learning import Learned, Learner
 from hcsnip.method.resampling import Split, agreement, draw_folds
 from hcsnip.support.checks import check_count
 from hcsnip.support.errors import InputError
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints
 
 RISK_GROUPS = ("low", "middle", "high")
@@ -52,18 +52,16 @@ class CrossValidation:
         )
 
 
-def _learn(training: Training, recipe: Recipe, split: Split, features: Features) -> Learned:
-    learner = Learner(features, recipe, *split)
+def _learn(training: Training, learner: Learner) -> Learned:
     return next(learner.learn([training.outcome], training.strata))
 
 
 def cross_validate(training: Training, splits: list[Split], n_jobs: int | None) -> CrossValidation:
-    recipe, n = training.recipe, len(training.values)
-    one_height = replace(recipe, rule=recipe.rule._replace(family="fixed", quality=None))
-    features = training.features()
+    n, features = len(training.values), training.features()
 
     def held_out(split: Split) -> tuple[Floats, Ints, list[float]]:
-        fits = [_learn(training, each, split, features) for each in (recipe, one_height)]
+        learner = Learner(features, training.recipe, *split)
+        fits = [_learn(training, each) for each in (learner, learner.at_one_height())]
         risks = [fit.risk[fit.test_labels] for fit in fits]
         # A cluster's tertile is that of its middle patient, in the training fold's order of risk.
         known = np.sort(fits[0].risk[fits[0].labels])
@@ -73,7 +71,7 @@ def cross_validate(training: Training, splits: list[Split], n_jobs: int | None) 
         scores = [harrell_c(*outcome, risk, strata) for risk in risks]
         return risks[0], 3 * middle // (2 * len(known)), [len(fits[0].risk), *scores]
 
-    results = list(parallel_map(held_out, splits, n_jobs))
+    results = list(counted(parallel_map(held_out, splits, n_jobs), len(splits), "folds"))
     fold, risk, group = np.full(n, -1), np.empty(n), np.empty(n, int)
     for number, ((_, test), result) in enumerate(zip(splits, results, strict=True)):
         if fold[test[0]] < 0:
@@ -112,19 +110,17 @@ def stability(
 
     def overlaps(parts: list[Any]) -> tuple[Floats, Floats]:
         train, test = map(np.sort, parts)
-        learned, others = (
-            _learn(training, training.recipe, (train, test), features),
-            np.empty(n, int),
-        )
+        learned = _learn(training, Learner(features, training.recipe, train, test))
+        others = np.empty(n, int)
         others[train], others[test] = learned.labels, learned.test_labels
         return agreement(labels - 1, others)
 
     by_cluster, by_patient = np.zeros(labels.max()), np.zeros(n)
-    with progress_bar(n_resamples, "resamples") as bar:
-        for clusters, patients in parallel_map(overlaps, draws, n_jobs):
-            by_cluster += clusters
-            by_patient += patients
-            bar.update()
+    for clusters, patients in counted(
+        parallel_map(overlaps, draws, n_jobs), n_resamples, "resamples"
+    ):
+        by_cluster += clusters
+        by_patient += patients
     by_cluster, by_patient = by_cluster / n_resamples, by_patient / n_resamples
     sizes = np.bincount(labels - 1)
     return Stability(

@@ -1,6 +1,7 @@
 """Learning subtypes that carry over to new samples: screen, guide, snip, and keep centroids."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -142,6 +143,15 @@ class Learner:
         self.fixed = None
         if recipe.screen != "survival":
             self.fixed = self._plan(*self._unsupervised(spread), np.zeros(len(train)))
+
+    def at_one_height(self) -> "Learner":
+        """A learner that cuts the same trees at the one height with the best survival score."""
+        other = copy(self)
+        other.rule = self.rule._replace(family="fixed", quality=None)
+        if self.fixed is not None:
+            space = self.fixed[0]
+            other.fixed = other._plan(space.features, space.weights, np.zeros(len(self.train)))
+        return other
 
     def _unsupervised(self, spread: Floats) -> tuple[Ints, Floats | None]:
         if self.recipe.screen != "sparse":

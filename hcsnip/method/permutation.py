@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints
 
 
@@ -47,12 +47,8 @@ def null_distribution(
             else:
                 yield permutations[start : start + batch]
 
-    results = []
-    with progress_bar(total, "permutations", progress) as bar:
-        for result in parallel_map(statistic, batches(), n_jobs, prefer):
-            results.append(result)
-            bar.update(len(result))
-    return np.concatenate(results)
+    results = parallel_map(statistic, batches(), n_jobs, prefer)
+    return np.concatenate(list(counted(results, total, "permutations", progress, len)))
 
 
 def add_one_pvalue(observed: float, null: Floats, tolerance: float = 1e-10) -> float:

@@ -21,7 +21,7 @@ from hcsnip.kernels.sparse_weights import (
     shuffled_columns,
     weighted_columns,
 )
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints
 
 _FRESH_STARTS = 10
@@ -166,19 +166,15 @@ def gap_statistic(
     path: Callable[[Floats, np.random.Generator], Sequence[SparseFit]],
     n_copies: int,
     rng: np.random.Generator,
-    n_jobs: int | None = 1,
-    progress: bool | None = None,
+    n_jobs: int | None = -1,
 ) -> Gap:
     """Compare the `fits` of `values` with those that `path` finds in column-shuffled copies."""
 
     def log_objectives(own: np.random.Generator) -> Floats:
         return np.log([fit.objective for fit in path(shuffled_columns(values, own), own)])
 
-    null = []
-    with progress_bar(n_copies, "shuffled copies", progress) as bar:
-        for row in parallel_map(log_objectives, rng.spawn(n_copies), n_jobs):
-            null.append(row)
-            bar.update()
+    copies = parallel_map(log_objectives, rng.spawn(n_copies), n_jobs)
+    null = list(counted(copies, n_copies, "shuffled copies"))
     observed = np.log([fit.objective for fit in fits])
     return Gap(observed - np.mean(null, axis=0), np.std(null, axis=0, ddof=1))
 
@@ -186,7 +182,7 @@ def gap_statistic(
 def sparse_feature_weights(
     values: Floats, seed: int, k: int = 3, n_copies: int = 10, fewest: int = 10
 ) -> Floats:
-    """Sparse k-means weights, tuned by the one-sd rule without an outcome, on one core.
+    """Sparse k-means weights, tuned by the one-sd rule without an outcome.
 
     The bound rises, if it can, until `fewest` features remain: a correlation between samples
     means little over fewer. If no feature varies, all weigh the same.
@@ -200,6 +196,6 @@ def sparse_feature_weights(
         return kmeans_path(table, rng, k=min(k, n), bounds=kmeans_bounds(p))
 
     fits = path(values, rng)
-    chosen = gap_statistic(values, fits, path, n_copies, rng, progress=False).choice()
+    chosen = gap_statistic(values, fits, path, n_copies, rng).choice()
     enough = (fit for fit in fits[chosen:] if np.count_nonzero(fit.weights) >= fewest)
     return next(enough, fits[-1]).weights

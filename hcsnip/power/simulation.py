@@ -19,7 +19,7 @@ from hcsnip.support.checks import (
 )
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import MAX_SAMPLES
-from hcsnip.support.parallel import parallel_map, progress_bar
+from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints, Seed
 
 Case = TypeVar("Case")
@@ -83,11 +83,7 @@ def repeated(
     def run(task: int) -> Any:
         return measure(cases[task // n_repeats], np.random.default_rng([seed, task]))
 
-    results = []
-    with progress_bar(total, "cohorts") as bar:
-        for result in parallel_map(run, range(total), n_jobs):
-            results.append(result)
-            bar.update()
+    results = list(counted(parallel_map(run, range(total), n_jobs), total, "cohorts"))
     return np.reshape(results, (len(cases), n_repeats, *np.shape(results[0])))
 
 

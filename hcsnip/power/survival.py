@@ -131,9 +131,7 @@ def _tested(study: _Study, design: Design, rng: np.random.Generator) -> list[flo
         # Nothing can be predicted, and a constant prediction scores 0.
         return [0.0] * (2 + study.n_permutations)
     count = study.n_permutations
-    test = permutation_test(
-        study.model, X, y, n_permutations=count, random_state=rng, n_jobs=1, progress=False
-    )
+    test = permutation_test(study.model, X, y, n_permutations=count, random_state=rng)
     return [y["event"].sum(), test.statistic, *test.null_distribution]
 
 

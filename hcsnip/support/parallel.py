@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache, wraps
 from multiprocessing.pool import ThreadPool
 from typing import Any, ParamSpec, TypeVar
@@ -18,6 +19,8 @@ Arguments = ParamSpec("Arguments")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _DELAY = 1  # seconds before a progress bar appears
+_is_task = ContextVar("is_task", default=False)
+_most_cores: ContextVar[int | None] = ContextVar("most_cores", default=None)
 
 
 @cache
@@ -31,11 +34,36 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1)
 
 
+def _is_nested() -> bool:
+    return _is_task.get() or bool(get_active_backend()[0].nesting_level)
+
+
 def worker_count(n_jobs: int | None) -> int:
-    """How many workers to use: one inside another parallel run, which has the cores already."""
+    """How many workers to use: one inside another run, which has chosen its cores already."""
     if n_jobs is not None and (n_jobs == 0 or not hasattr(n_jobs, "__index__")):
         raise InputError(f"n_jobs must be a number of cores, or -1 for all; got {n_jobs!r}.")
-    return 1 if get_active_backend()[0].nesting_level else int(effective_n_jobs(n_jobs))
+    wanted = 1 if _is_nested() else int(effective_n_jobs(n_jobs))
+    return min(wanted, _most_cores.get() or wanted)
+
+
+@contextmanager
+def core_limit(n_jobs: int) -> Iterator[None]:
+    """Keep all work in the block, that of BLAS too, to this many cores."""
+    cores = worker_count(n_jobs)
+    token = _most_cores.set(cores)
+    try:
+        with _thread_pools().limit(limits=cores):
+            yield
+    finally:
+        _most_cores.reset(token)
+
+
+def _call(is_task: bool, function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+    token = _is_task.set(is_task)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        _is_task.reset(token)
 
 
 def parallel_map(
@@ -52,7 +80,7 @@ def parallel_map(
     options = {"return_as": "generator", "batch_size": 1, "max_nbytes": None}
     run = Parallel(worker_count(n_jobs), prefer=prefer, **options)
     with one_blas_thread():
-        yield from run(delayed(function)(task) for task in tasks)
+        yield from run(delayed(_call)(True, function, task) for task in tasks)
 
 
 def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -67,19 +95,27 @@ def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, 
         if not (is_large and threading.current_thread() is threading.main_thread()):
             return function(*args, **kwargs)
         with ThreadPool(1) as pool:
-            return pool.apply(function, args, kwargs)
+            # joblib's record of nesting stays behind in this thread.
+            return pool.apply(copy_context().run, (_call, _is_nested(), function, *args), kwargs)
 
     return wrapper
 
 
-def progress_bar(total: int, unit: str, show: bool | None = None) -> Any:
-    """A bar that appears once a run has taken a second: by default on a terminal or notebook."""
-    return tqdm(
-        total=total,
-        desc=unit,
-        unit="",
-        delay=_DELAY,
-        mininterval=0.5,
-        leave=False,
-        disable=None if show is None else not show,
-    )
+def counted(
+    results: Iterable[Result],
+    total: int,
+    unit: str,
+    show: bool | None = None,
+    size: Callable[[Result], int] = lambda _: 1,
+) -> Iterator[Result]:
+    """Yield `results`, with a bar once they have taken a second.
+
+    By default it shows on a terminal or in a notebook, but not for work inside another run.
+    """
+    is_hidden = show is False or _is_nested()
+    options: dict[str, Any] = {"delay": _DELAY, "mininterval": 0.5, "leave": False, "unit": ""}
+    disable = is_hidden or (None if show is None else False)
+    with tqdm(total=total, desc=unit, disable=disable, **options) as bar:
+        for result in results:
+            bar.update(size(result))
+            yield result

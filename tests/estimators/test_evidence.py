@@ -9,7 +9,6 @@ import hcsnip as h
 from hcsnip.kernels.logrank import logrank_scores
 from hcsnip.method.permutation import draw_permutations
 from hcsnip.method.resampling import draw_folds
-from hcsnip.support.parallel import parallel_map, worker_count
 
 QUICK = {"n_permutations": 39, "n_repeats": 1, "random_state": 0}
 
@@ -63,10 +62,6 @@ def test_a_dask_cluster_gives_the_same_results(model, data):
     assert len(tasks.data) >= 10
     for ours, theirs in zip(expected, found, strict=True):
         assert_allclose(ours, theirs, rtol=1e-9)
-
-
-def test_nested_work_uses_one_core():
-    assert list(parallel_map(worker_count, [-1, 2], 2)) == [1, 1]
 
 
 @pytest.mark.parametrize("adjustment", ["strata", "covariates"])

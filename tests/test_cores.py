@@ -1,0 +1,42 @@
+"""Work never takes more cores than it was given."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_info
+
+import hcsnip as h
+from hcsnip.support.parallel import core_limit, interruptible, parallel_map, worker_count
+
+LARGE = np.zeros(1_000_000)
+
+
+@interruptible
+def workers_beside(_):
+    return worker_count(4)
+
+
+def blas_threads():
+    return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_nested_work_uses_one_core(n_jobs):
+    assert list(parallel_map(workers_beside, [None, LARGE], n_jobs)) == [1, 1]
+    assert list(parallel_map(lambda _: blas_threads(), range(2), n_jobs)) == [1, 1]
+    assert workers_beside(LARGE) == 4
+
+
+def test_work_inside_a_grid_search_uses_one_core():
+    data = h.datasets.simulate_cohort(40, 30, random_state=0)
+    scoring = {"workers": lambda *_: workers_beside(LARGE)}
+    grid = {"guidance": [0, 0.5]}
+    search = GridSearchCV(h.SurvivalSnipper(), grid, scoring=scoring, refit=False, cv=2, n_jobs=2)
+    assert search.fit(data.X, data.y).cv_results_["mean_test_workers"].tolist() == [1, 1]
+
+
+def test_a_limit_holds_for_the_block_alone():
+    usual = blas_threads()
+    with core_limit(1):
+        assert (worker_count(-1), workers_beside(LARGE), blas_threads()) == (1, 1, 1)
+    assert (worker_count(4), blas_threads()) == (4, usual)

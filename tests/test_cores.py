@@ -29,7 +29,7 @@ def test_nested_work_uses_one_core(n_jobs):
 
 def test_work_inside_a_grid_search_uses_one_core():
     data = h.datasets.simulate_cohort(40, 30, random_state=0)
-    scoring = {"workers": lambda *_: workers_beside(LARGE)}
+    scoring = {"workers": lambda *_: interruptible(lambda _: worker_count(4))(LARGE)}
     grid = {"guidance": [0, 0.5]}
     search = GridSearchCV(h.SurvivalSnipper(), grid, scoring=scoring, refit=False, cv=2, n_jobs=2)
     assert search.fit(data.X, data.y).cv_results_["mean_test_workers"].tolist() == [1, 1]

@@ -8,6 +8,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -38,8 +39,19 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if name in argv[:1]:
             module = import_module(f"hcsnip.cli.{name}")
             module.add_arguments(command)
+            command.add_argument(
+                "--jobs", type=int, metavar="N", help="most cores to use (default: all)"
+            )
             command.set_defaults(run=module.run)
     return parser.parse_args(argv)
+
+
+def _cores(n_jobs: int | None) -> AbstractContextManager[None]:
+    if n_jobs is None:
+        return nullcontext()
+    from hcsnip.support.parallel import core_limit
+
+    return core_limit(n_jobs)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,7 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
             # After Ctrl-C, joblib advises programmers about the tasks that it dropped.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
-            args.run(args)
+            with _cores(args.jobs):
+                args.run(args)
     except (InputError, OSError, MemoryError) as error:
         say(f"hcsnip {args.command}: {str(error) or 'out of memory'}")
         return 1

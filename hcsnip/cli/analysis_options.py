@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from hcsnip.cli.console import say
 from hcsnip.cli.input_options import add_cohort_arguments, load_cohort
 from hcsnip.support.errors import InputError
+from hcsnip.support.limits import MAX_PERMUTATIONS
 
 if TYPE_CHECKING:
     from hcsnip.readers import Cohort
@@ -37,7 +38,6 @@ def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> An
     add("--seed", type=_whole_number(0), metavar="N", help="default: drawn, and recorded")
     add("--strata", **COLUMNS, help="shuffle only within the groups that these columns form")
     add("--time-unit", metavar="WORD", help="for labels, such as months (default: the column)")
-    add("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
     add_cohort_arguments(parser)
 
     # A setting that is not given stays out of `args`, so the estimator's default holds.
@@ -75,6 +75,9 @@ def check_roles(args: argparse.Namespace, **columns: Sequence[str]) -> None:
 
 def load_with(args: argparse.Namespace, **columns: Sequence[str]) -> "Cohort":
     """The cohort of patients who have the strata and the columns of these further options."""
+    from hcsnip.support.checks import check_count
+
+    check_count(args.permutations, "--permutations", most=MAX_PERMUTATIONS)
     columns = {"strata": args.strata, **columns}
     check_roles(args, **columns)
     return load_cohort(args, [name for names in columns.values() for name in names])
@@ -103,5 +106,4 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
         seed=seed,
         announce=say,
         strata=args.strata,
-        n_jobs=args.jobs,
     )

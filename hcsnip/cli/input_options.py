@@ -15,13 +15,17 @@ if TYPE_CHECKING:
     from hcsnip.readers import Cohort, Joined
 
 _PROFILES_HELP = "matrix of measurements: CSV, TSV, GCT, GEO, Excel, Parquet, R or .h5ad"
-_FILE_OPTIONS = ("orientation", "sheet", "r_object", "encoding", "decimal")
+_TABLE_OPTIONS = ("sheet", "r_object", "encoding", "decimal")
+_FILE_OPTIONS = (*_TABLE_OPTIONS, "orientation")
 _JOIN_OPTIONS = (*_FILE_OPTIONS, "id", "profiles_sheet", "profiles_object")
 
 
-def add_join_arguments(parser: argparse.ArgumentParser, metavar: str = "TABLE") -> None:
+def add_join_arguments(
+    parser: argparse.ArgumentParser, metavar: str = "TABLE", *, optional: bool = False
+) -> None:
     """PROFILES and a table about the same samples, stored as `args.clinical`."""
-    parser.add_argument("profiles", metavar="PROFILES", help=_PROFILES_HELP)
+    count: Any = "?" if optional else None
+    parser.add_argument("profiles", metavar="PROFILES", nargs=count, help=_PROFILES_HELP)
     parser.add_argument(
         "clinical",
         metavar=metavar,
@@ -86,6 +90,14 @@ def load_profiles(
     X = read_profiles(path or args.profiles, features=features, **options)
     say(f"Read {len(X):,} samples, {X.shape[1]:,} features")
     return X
+
+
+def load_table(args: argparse.Namespace, path: str) -> "pd.DataFrame":
+    """Read a table that stands in place of PROFILES. Without --id, its rows count from 1."""
+    from hcsnip.readers import read_table
+
+    table = read_table(path, id=args.id, **_options(args, _TABLE_OPTIONS))
+    return table.set_axis(table.index + 1) if args.id is None else table
 
 
 def load_joined(args: argparse.Namespace, columns: Sequence[str] = ()) -> "Joined":

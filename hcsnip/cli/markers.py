@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-from hcsnip.cli.assessment import add_shared_arguments, load_table, publish
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import load_joined
+from hcsnip.cli.input_options import add_join_arguments, load_joined, load_table
+from hcsnip.cli.results import add_result_options, publish
 from hcsnip.support.errors import InputError, some
 
 
@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--calls", metavar="FILE", help="in place of PROFILES: a table of held-out 0/1 calls")
     add("--single", metavar="COLUMN", help="with --calls: those of a classifier without subtypes")
     add("--counts", metavar="FILE", help="in place of PROFILES: a table of counts by subtype")
-    add_shared_arguments(parser)
+    add_result_options(parser)
+    add_join_arguments(parser, optional=True)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         random_state=args.seed,
     )
     say(repr(result))
-    publish(args, result.summary().reset_index(), result.plot)
+    publish(args, {"markers": result.summary().reset_index()}, {"markers": result.plot})
 
 
 def _read(args: argparse.Namespace) -> dict[str, Any]:

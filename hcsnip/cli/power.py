@@ -3,8 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from hcsnip.cli.assessment import publish
 from hcsnip.cli.console import say
+from hcsnip.cli.results import add_result_options, publish
 from hcsnip.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=_METHODS, help="default: kmeans")
     add("--target", type=float, metavar="SHARE", help="of error (0.05), or of power (0.8)")
     add("--repeats", type=int, metavar="N", help="cohorts per point (12, or 100 for survival)")
-    add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    add("--out", metavar="DIR", help="also save the table, and a figure as PDF and PNG")
+    add_result_options(parser)
     add = parser.add_argument_group("the cohort").add_argument
     add("--features", type=int, metavar="P", help="default: 1129")
     add("--clusters", type=int, metavar="K", help="default: one per hazard ratio, or else 5")
@@ -74,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         table = result.table
         say(repr(result))
-    publish(args, table.reset_index(), result.plot)
+    publish(args, {"power": table.reset_index()}, {"power": result.plot})
 
 
 def _check_options(args: argparse.Namespace, by_size: bool) -> None:

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-from hcsnip.cli.assessment import add_shared_arguments, load_table, publish
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import load_joined
+from hcsnip.cli.input_options import add_join_arguments, load_joined, load_table
+from hcsnip.cli.results import add_result_options, publish
 from hcsnip.support.errors import InputError
 
 _MOST_MISSING_PERCENT = 30
@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--metric", default="cor", help="distance between samples (default: %(default)s)")
     add("--linkage", default="ward.D", help="R's name for the linkage (default: %(default)s)")
     add("--permutations", type=int, default=1000, metavar="N", help="default: %(default)s")
-    add_shared_arguments(parser)
+    add_result_options(parser)
+    add_join_arguments(parser, optional=True)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     say(repr(result))
     row = {"column": args.column, "n_samples": len(labels), "n_classes": len(result.classes)}
     row |= {field: getattr(result, field) for field in _FIELDS}
-    publish(args, pd.DataFrame([row]), result.plot)
+    publish(args, {"pqa": pd.DataFrame([row])}, {"pqa": result.plot})
 
 
 def _tree(X: Any, metric: str, linkage: str) -> Any:

@@ -1,19 +1,16 @@
 """`hcsnip sparse`: cluster while selecting features, or evaluate that against known classes."""
 
 import argparse
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hcsnip.cli.console import say
 from hcsnip.cli.input_options import add_join_arguments, load_joined, load_profiles
+from hcsnip.cli.results import Figures, Tables, add_result_options, publish
 from hcsnip.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Tables and figures by file name. The first table is the one that is printed.
-Results = tuple[dict[str, "pd.DataFrame"], dict[str, Callable[[], Any]]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--s", type=float, nargs="+", help="bound on the weights' sum, or several to tune over")
     add("--rule", choices=("one-sd", "max"), help="which gap picks s (default: one-sd)")
     add("--metabolites", action="store_true", help="first fill gaps, take log2 and z-score")
-    add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    add("--out", metavar="DIR", help="also save all tables, and figures as PDF and PNG")
+    add_result_options(parser)
     add = parser.add_argument_group("a sparse tree in place of k-means").add_argument
     add("--tree", choices=("average", "complete", "single", "ward"), help="its linkage")
     add("--absolute", action="store_true", help="absolute differences in place of squared ones")
@@ -37,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _refuse_idle_options(args)
     from hcsnip import prepare_metabolites
-    from hcsnip.support.writing import spreadsheet_csv, staged_folder
 
     joined = load_joined(args, [args.evaluate]) if args.evaluate else None
     X = load_profiles(args) if joined is None else joined.X
@@ -45,18 +40,7 @@ def run(args: argparse.Namespace) -> None:
     tables, figures = (
         _cluster(args, X) if joined is None else _evaluate(args, X, joined.clinical[args.evaluate])
     )
-    texts = {name: spreadsheet_csv(table.reset_index()) for name, table in tables.items()}
-    print(next(iter(texts.values())), end="")
-    if args.out is None:
-        return
-    with staged_folder(args.out) as folder:
-        for name, text in texts.items():
-            (folder / f"{name}.csv").write_text(text, encoding="utf-8")
-        for name, draw in figures.items():
-            figure = draw()
-            for suffix in ("pdf", "png"):
-                figure.savefig(folder / f"{name}.{suffix}")
-    say(f"Saved {', '.join(f'{name}.csv' for name in texts)} and figures in {args.out}")
+    publish(args, {name: table.reset_index() for name, table in tables.items()}, figures)
 
 
 def _refuse_idle_options(args: argparse.Namespace) -> None:
@@ -68,14 +52,14 @@ def _refuse_idle_options(args: argparse.Namespace) -> None:
         raise InputError("--absolute needs --tree.")
 
 
-def _cluster(args: argparse.Namespace, X: "pd.DataFrame") -> Results:
+def _cluster(args: argparse.Namespace, X: "pd.DataFrame") -> tuple[Tables, Figures]:
     import pandas as pd
 
     from hcsnip import SparseKMeans, plots, sparse_linkage
 
     k = 2 if args.clusters is None else args.clusters
     options: dict[str, Any] = {"rule": args.rule or "one-sd", "random_state": args.seed}
-    figures: dict[str, Callable[[], Any]] = {}
+    figures: Figures = {}
     if args.tree:
         differences = "absolute" if args.absolute else "squared"
         tree = sparse_linkage(X, args.s or "gap", args.tree, differences, **options)
@@ -92,7 +76,9 @@ def _cluster(args: argparse.Namespace, X: "pd.DataFrame") -> Results:
     return {"clusters": clusters, "weights": weights.to_frame(), "path": path.table}, figures
 
 
-def _evaluate(args: argparse.Namespace, X: "pd.DataFrame", classes: "pd.Series") -> Results:
+def _evaluate(
+    args: argparse.Namespace, X: "pd.DataFrame", classes: "pd.Series"
+) -> tuple[Tables, Figures]:
     from hcsnip import evaluate_sparse_kmeans, plots
     from hcsnip.readers.cells import as_text
 

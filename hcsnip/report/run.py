@@ -31,7 +31,6 @@ class Run:
     seed: int
     announce: Callable[[str], None]
     strata: Sequence[str] = ()
-    n_jobs: int = -1
 
     @property
     def time_label(self) -> str:
@@ -41,10 +40,6 @@ class Run:
     def stratum(self) -> pd.Series | None:
         """Each patient's combination of the `strata` columns."""
         return self.cohort.clinical.groupby(list(self.strata)).ngroup() if self.strata else None
-
-    @property
-    def resampling(self) -> dict[str, Any]:
-        return {"random_state": self.seed, "n_jobs": self.n_jobs}
 
     def test(self, model: SurvivalSnipper | TreatmentSelector, **data: Any) -> PermutationTest:
         self.announce(f"Testing with {self.n_permutations:,} permutations (seed {self.seed})")
@@ -56,8 +51,8 @@ class Run:
             cv=FOLDS,
             n_permutations=self.n_permutations,
             progress=True,
+            random_state=self.seed,
             **data,
-            **self.resampling,
         )
 
     def summary(

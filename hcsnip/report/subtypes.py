@@ -34,13 +34,13 @@ def report_subtypes(
     test = run.test(model, covariates=adjusted)
 
     run.announce("Cross-validating, resampling and drawing")
-    held_out = model.cross_validate(X, y, cv=FOLDS, **given, **run.resampling)
+    held_out = model.cross_validate(X, y, cv=FOLDS, **given, random_state=run.seed)
     clusters, markers = model.summary().drop(columns="note"), model.markers(X)
     figures = {"permutations": null_figure(test), **_cluster_figures(run, model, held_out)}
     figures |= {f"pqa-{i}": result.plot() for i, result in enumerate(orders.values(), 1)}
     unstable = []
     if model.n_clusters_ > 1:
-        stability = model.stability(X, y, n_resamples=_RESAMPLES, **given, **run.resampling)
+        stability = model.stability(X, y, n_resamples=_RESAMPLES, **given, random_state=run.seed)
         clusters["stability"] = stability.per_cluster["stability"]
         unstable = clusters.index[clusters["stability"] < _DISSOLVES_BELOW].tolist()
         figures["stability"] = plots.stability(stability.per_patient)
@@ -101,8 +101,8 @@ def _class_order(run: Run, model: SurvivalSnipper, column: str) -> PQAResult:
     labels, tree = run.cohort.clinical[column].map(as_text, na_action="ignore"), model.linkage_
     try:
         if labels.notna().all():
-            return pqa(labels, tree, **run.resampling)
-        return pqa(labels.iloc[leaf_order(tree)].dropna(), **run.resampling)
+            return pqa(labels, tree, random_state=run.seed)
+        return pqa(labels.iloc[leaf_order(tree)].dropna(), random_state=run.seed)
     except InputError as error:
         raise InputError(f"Column {column!r}: {error}") from None
 

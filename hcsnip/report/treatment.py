@@ -30,7 +30,7 @@ def report_treatment(
     run.announce("Finding subtypes in each arm, and cross-validating the rule")
     model = TreatmentSelector(run.snipper).fit(X, y, arm)
     advice = model.recommend(X) if recommend_new is None else recommend_new(model)
-    held_out = model.cross_validate(X, y, arm, horizon=horizon, cv=FOLDS, **run.resampling)
+    held_out = model.cross_validate(X, y, arm, horizon=horizon, cv=FOLDS, random_state=run.seed)
     gain = held_out.drop(columns="note").iloc[0].to_dict()
     test = run.test(model, arm=arm)
 

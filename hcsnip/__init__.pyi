@@ -2,9 +2,9 @@ from . import datasets as datasets
 from . import plots as plots
 from . import power as power
 from .companions.markers import evaluate_markers as evaluate_markers
+from .companions.metabolites import prepare_metabolites as prepare_metabolites
 from .companions.pqa import pqa as pqa
 from .companions.sparse_evaluation import evaluate_sparse_kmeans as evaluate_sparse_kmeans
-from .companions.sparse_evaluation import prepare_metabolites as prepare_metabolites
 from .companions.sparse_kmeans import SparseKMeans as SparseKMeans
 from .companions.sparse_tree import sparse_linkage as sparse_linkage
 from .estimators.model_file import load_model as load_model

@@ -12,7 +12,8 @@ import pandas as pd
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from hcsnip.companions.sparse_path import check_bounds, refuse_constant
-from hcsnip.kernels.kmeans import Points, as_points, centred, cluster_sums, kmeans
+from hcsnip.kernels.distances import distances
+from hcsnip.kernels.kmeans import as_points, centred, cluster_sums, kmeans
 from hcsnip.kernels.quality import score_labels
 from hcsnip.kernels.sparse_weights import weighted_columns
 from hcsnip.method.sparse import gap_statistic, kmeans_bounds, kmeans_path, nearest_centre
@@ -23,7 +24,6 @@ from hcsnip.support.checks import (
     check_number,
     check_profiles,
     check_seed,
-    named,
 )
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
@@ -160,7 +160,7 @@ def _one_split(
             "weighted": weights,
         }
         for name, scale in spaces.items():
-            dis = np.sqrt(Points(weighted_columns(values, scale), False).squared_distances())
+            dis = distances(weighted_columns(values, scale), metric="euclidean")
             found[f"silhouette_{name}"] = score_labels(labels, dis, "avg.silwidth")[0]
         return {**found, "n_features": float(np.count_nonzero(weights))}
 
@@ -181,22 +181,3 @@ def _ranking(weights: Floats, features: pd.Index | None) -> pd.DataFrame:
     }
     table = pd.DataFrame(columns, features).rename_axis("feature")
     return table.sort_values(["in_top_five", "mean_weight"], ascending=False)
-
-
-def prepare_metabolites(X: Any) -> pd.DataFrame:
-    """Fill gaps with half the feature's mean, take log2, and z-score samples and then features."""
-    values, samples, features = check_profiles(X)
-    unusable = np.flatnonzero((values <= 0).any(axis=0) | np.isnan(values).all(axis=0))
-    if len(unusable):
-        raise InputError(
-            f"Logarithms need positive levels, but features {named(unusable, features)} hold "
-            "values of 0 or less, or none. Mark levels that were not detected as missing."
-        )
-    levels = np.log2(np.where(np.isnan(values), np.nanmean(values, axis=0) / 2, values))
-    for axis, kind, names in ((1, "samples", samples), (0, "features", features)):
-        flat = np.flatnonzero(np.ptp(levels, axis=axis) < 1e-12)
-        if len(flat):
-            raise InputError(f"The {kind} {named(flat, names)} do not vary, so have no z-scores.")
-        levels -= levels.mean(axis=axis, keepdims=True)
-        levels /= levels.std(axis=axis, ddof=1, keepdims=True)
-    return pd.DataFrame(levels, samples, features)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hcsnip import plots
 from hcsnip.method.sparse import Gap, SparseFit
-from hcsnip.support.checks import Profiles, as_floats, check_choice, check_count, named
+from hcsnip.support.checks import Profiles, as_floats, check_choice, check_count, named, varying
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import MAX_PERMUTATIONS
 from hcsnip.support.types import Floats, Ints
@@ -76,9 +76,8 @@ def check_tuning(rule: str, n_permutations: int) -> int:
 
 
 def refuse_constant(profiles: Profiles) -> None:
-    values = profiles.values
-    if not (np.fmax.reduce(values) > np.fmin.reduce(values)).any():
-        raise InputError(f"No feature varies among the {len(values):,} samples of X.")
+    if not varying(profiles.values).any():
+        raise InputError(f"No feature varies among the {len(profiles.values):,} samples of X.")
 
 
 def warn_of_ties(fit: SparseFit, features: pd.Index | None) -> None:

@@ -99,9 +99,9 @@ def sparse_linkage(
     bounds = np.unique(check_bounds(max(np.sqrt(p) / 2, 1.1) if s is None else s))
 
     def path(shuffled: Floats, _: np.random.Generator) -> list[SparseFit]:
-        return tree_path(pair_differences(shuffled, squared), p, bounds, most_rounds)
+        return tree_path(pair_differences(shuffled, squared, 1), p, bounds, most_rounds)
 
-    differences = pair_differences(values, squared)
+    differences = pair_differences(values, squared, n_jobs)
     fits, gap = tree_path(differences, p, bounds, most_rounds), None
     if len(fits) > 1:
         rng = np.random.default_rng(check_seed(random_state))

@@ -9,6 +9,7 @@ import pandas as pd
 from hcsnip.datasets.dataset import Dataset
 from hcsnip.support.checks import as_floats, check_count, check_number, check_seed
 from hcsnip.support.errors import InputError
+from hcsnip.support.limits import check_simulated_size
 from hcsnip.support.types import Floats, Seed
 from hcsnip.support.writing import staged_folder
 
@@ -42,6 +43,7 @@ def simulate_cohort(
     hazards = check_ratios(hazard_ratios, "hazard_ratios", np.size(hazard_ratios))
     k = len(hazards)
     n, p = check_count(n_samples, "n_samples", 2 * k), check_count(n_features, "n_features", k)
+    check_simulated_size(n, p)
     censoring = check_number(censoring, "censoring", 0, 0.99)
     rng = np.random.default_rng(check_seed(random_state))
     subtype = rng.permutation(n) % k
@@ -62,11 +64,8 @@ def simulate_cohort(
         in_b = rng.permutation(n) % 2 == 1
         rate *= np.where(in_b, check_ratios(treatment_ratios, "treatment_ratios", k)[subtype], 1)
         columns["arm"] = np.where(in_b, "B", "A")
-    death, lost = rng.exponential(1 / rate), rng.exponential(size=n) / loss_rate(rate, censoring)
     samples = pd.Index([f"P{i + 1:0{len(str(n))}}" for i in range(n)], name="sample")
-    clinical = pd.DataFrame(
-        {"time": np.minimum(death, lost), "event": death <= lost, **columns}, samples
-    )
+    clinical = draw_survival(rate, censoring, rng).assign(**columns).set_axis(samples)
     genes = [f"gene{j + 1:0{len(str(p))}}" for j in range(p)]
     return Dataset("Simulated cohort", pd.DataFrame(values, samples, genes, copy=False), clinical)
 
@@ -78,13 +77,16 @@ def check_ratios(ratios: Sequence[float], name: str, k: int) -> Floats:
     return values
 
 
-def loss_rate(rate: Floats, censoring: float) -> float:
+def draw_survival(rate: Floats, censoring: float, rng: np.random.Generator) -> pd.DataFrame:
+    """Exponential `time` and `event` at these hazards, with about this share censored."""
     from scipy.optimize import brentq
 
     def excess(log_loss: float) -> float:
         return float(np.mean(1 / (1 + rate * np.exp(-log_loss)))) - max(censoring, 1e-15)
 
-    return np.exp(brentq(excess, -100, 100))
+    death = rng.exponential(1 / rate)
+    lost = rng.exponential(size=len(rate)) / np.exp(brentq(excess, -100, 100))
+    return pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
 
 
 def write_example(folder: str | os.PathLike[str]) -> None:

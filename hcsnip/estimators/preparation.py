@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.estimators.scale import SMALLEST_BATCH, ScaleGuard, has_long_tail, rescaled, zero_gaps
-from hcsnip.support.checks import Profiles, check_profiles, named
+from hcsnip.support.checks import Profiles, check_profiles, named, varying
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.layout import row_major_copy
 from hcsnip.support.limits import check_sample_count
@@ -191,8 +191,7 @@ def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation,
     gaps = np.isnan(values)
     gaps = gaps if gaps.any() else gaps[:0].copy()
     present = n - gaps.sum(axis=0)
-    varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
-    columns = np.flatnonzero(varies & (present >= (1 - _MOST_GAPS_IN_FEATURE) * n))
+    columns = np.flatnonzero(varying(values) & (present >= (1 - _MOST_GAPS_IN_FEATURE) * n))
     if len(columns) == 0:
         raise InputError(f"All {values.shape[1]:,} features of X are constant or mostly missing.")
 

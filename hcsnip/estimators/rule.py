@@ -9,7 +9,7 @@ import pandas as pd
 from hcsnip.estimators.covariates import Adjustment
 from hcsnip.estimators.preparation import Preparation
 from hcsnip.kernels.distances import CORRELATIONS
-from hcsnip.method.centres import Centres, as_points
+from hcsnip.method.centres import Centres, into_space
 from hcsnip.method.learning import Learned
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
@@ -62,7 +62,7 @@ class Rule:
             guide = self._guide(block)
             for result, centres in zip(apart, self.trees, strict=True):
                 features, weights, metric, _ = centres.space
-                points = as_points(block.take(features, axis=1) * weights, metric)
+                points = into_space(block.take(features, axis=1) * weights, metric)
                 result[rows] = centres.distances(points, guide)
         return apart, pd.RangeIndex(n) if new.samples is None else new.samples
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
-from hcsnip.support.checks import named
+from hcsnip.support.checks import named, varying
 from hcsnip.support.errors import InputError
 from hcsnip.support.jit import kernel
 from hcsnip.support.types import Floats
@@ -83,7 +83,7 @@ def rescaled(values: Floats, spread: Floats) -> Floats:
             f"patients; got {len(values)}."
         )
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        varies = np.nanmax(values, axis=0) > np.nanmin(values, axis=0)
+        varies = varying(values)
         values -= np.nanmean(values, axis=0)
         values *= np.where(varies, spread / np.nanstd(values, axis=0), 0)
     return values

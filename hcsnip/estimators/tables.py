@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hcsnip.kernels.two_groups import hazard_ratio
+from hcsnip.kernels.two_groups import RATIO_COLUMNS, hazard_ratio
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
-
-RATIO_COLUMNS = ["hazard_ratio", "ci_low", "ci_high"]
 
 
 def cluster_index(n_clusters: int) -> pd.Index:

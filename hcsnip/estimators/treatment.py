@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from hcsnip.estimators import tables
 from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.rule import Rule, by_rising_risk, describe_input
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import Training, announce_log, check_training
+from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.method.arm_trees import cells_of, clear_preferences, compare_cells, learn_arms
 from hcsnip.method.resampling import Split
 from hcsnip.method.restricted_mean import pseudo_values, rule_gain
@@ -80,7 +80,7 @@ class TreatmentSelector(BaseEstimator):
         comparison = pd.DataFrame(
             compare_cells(training.outcome, cells_of(trees), in_second, len(index)),
             index,
-            ["n_1", "n_2", *tables.RATIO_COLUMNS],
+            ["n_1", "n_2", *RATIO_COLUMNS],
         ).astype({"n_1": int, "n_2": int})
         rule = Rule(training.preparation, None, tuple(tree.centres for tree in trees))
         self.adopt(rule, arms, comparison.reset_index())
@@ -102,7 +102,7 @@ class TreatmentSelector(BaseEstimator):
         check_is_fitted(self)
         table = self.comparison_.copy()
         choices = np.array([*self.arms_, NO_PREFERENCE], object)
-        table.insert(0, "arm", choices[clear_preferences(table[tables.RATIO_COLUMNS].to_numpy())])
+        table.insert(0, "arm", choices[clear_preferences(table[RATIO_COLUMNS].to_numpy())])
         first, second = self.arms_
         return table.assign(note=f"{first} over {second}; {RANDOMISED}")
 

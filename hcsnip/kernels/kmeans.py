@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.support.jit import kernel
+from hcsnip.kernels.distances import distances
+from hcsnip.support.jit import kernel, step
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
-_MOST_GRAM_SAMPLES = 4_000
+_MOST_GRAM_SAMPLES = 8_000  # unless the data are larger than their Gram matrix
 # A move must gain more than rounding error, or duplicate samples would trade places for ever.
 _ROUNDING = 1e-12
 _MOST_SWEEPS = 1_000
@@ -23,10 +25,17 @@ class Points(NamedTuple):
     rows: Floats
     is_gram: bool
 
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes
+
     def squared_distances(self) -> Floats:
-        gram = self.rows if self.is_gram else self.rows @ self.rows.T
-        norms = np.diag(gram)
-        return np.maximum(np.add.outer(norms, norms) - 2 * gram, 0)
+        if not self.is_gram:
+            return distances(self.rows, metric="sqeuclidean")
+        half = np.add.outer(*[np.diag(self.rows) / 2] * 2)
+        half -= self.rows
+        half *= 2
+        return np.maximum(half, 0, out=half)
 
 
 def centred(values: Floats) -> Floats:
@@ -37,20 +46,22 @@ def centred(values: Floats) -> Floats:
 
 
 def gram_pays(n_samples: int, n_features: int) -> bool:
-    return n_samples <= min(_MOST_GRAM_SAMPLES, 10 * n_features)
+    return n_samples <= max(n_features, min(_MOST_GRAM_SAMPLES, 10 * n_features))
 
 
+@interruptible
 def as_points(rows: Floats) -> Points:
     """Centred rows in whichever form makes several starts quicker."""
     return Points(rows @ rows.T, True) if gram_pays(*rows.shape) else Points(rows, False)
 
 
+@interruptible
 def kmeans(points: Points, k: int, n_starts: int, rng: np.random.Generator) -> Ints:
     """Labels from 0 of the best of `n_starts` runs from k-means++ seeds. No cluster is empty."""
     return _best_start(points.rows, points.is_gram, rng.random((n_starts, k)))
 
 
-@kernel
+@step
 def _dot(a: Floats, i: int, b: Floats, j: int) -> float:
     total = 0.0
     for column in range(a.shape[1]):
@@ -170,6 +181,7 @@ def _best_start(rows: Floats, is_gram: bool, draws: Floats) -> Ints:
     return best
 
 
+@interruptible
 def refined(points: Points, labels: Ints, k: int) -> Ints:
     """The partition at which moves from `labels`, which must use all k clusters, come to rest."""
     labels = labels.astype(np.int64)

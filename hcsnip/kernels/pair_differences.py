@@ -3,58 +3,69 @@
 `dissimilarity(w)` is u = d·w as a square matrix, and `scores(w)` is dᵀ·u.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from hcsnip.kernels.kmeans import Points, centred
+from hcsnip.kernels.distances import distances
+from hcsnip.kernels.kmeans import centred
 from hcsnip.kernels.sparse_weights import weighted_columns
-from hcsnip.support.jit import kernel
+from hcsnip.support.jit import kernel, step
+from hcsnip.support.parallel import interruptible, parallel_map
 from hcsnip.support.types import Floats
 
 _CACHED_NUMBERS = 4_000_000
 _TERMS_PER_CALL = 500_000_000  # an interrupt is seen between calls
+_STRIP = 128
 
 
 class SquaredDifferences:
     """Squared differences of complete data, for which dᵀd has a closed form.
 
     For centred columns x and y its entry is n·(x²·y²) + |x|²|y|² + 2(x·y)². The same few features
-    survive round after round, so their rows are kept.
+    survive round after round, so their rows of the last term are kept.
     """
 
     def __init__(self, values: Floats) -> None:
         n, p = values.shape
-        self._values = centred(values)
-        self._squares = self._values**2
-        self._totals = self._squares.sum(axis=0)
-        self._rows = np.empty((min(p, max(n, _CACHED_NUMBERS // p)), p))
+        self._values, self.nbytes = centred(values), values.nbytes
+        self._rows = np.empty((min(p, max(n // 2, _CACHED_NUMBERS // p)), p))
         self._cached = np.empty(0, np.int64)
 
     def dissimilarity(self, weights: Floats) -> Floats:
-        return Points(weighted_columns(self._values, weights), False).squared_distances()
+        return distances(weighted_columns(self._values, weights), metric="sqeuclidean")
 
+    @interruptible
     def scores(self, weights: Floats) -> Floats:
+        columns = weighted_columns(self._values, weights)
+        lengths = np.einsum("ij,ij->i", columns, columns)
+        own = _weighted_squares(self._values, len(lengths) * lengths + lengths.sum())
         is_new = weights > 0
         is_new[self._cached] = False
         new, used = np.flatnonzero(is_new), len(self._cached)
-        n = len(self._values)
-        if len(new) > min(n, len(self._rows) - used):
-            return self._scores_by_gram(weights)
-        if len(new):
-            columns, rows = self._values[:, new].T, self._rows[used : used + len(new)]
-            np.matmul(np.sqrt(2) * columns, self._values, out=rows)
-            rows *= rows
-            rows += (n * columns**2 + self._totals[new, None]) @ self._squares
-            self._cached = np.concatenate([self._cached, new])
-        return weights[self._cached] @ self._rows[: len(self._cached)]
+        if len(new) > min(len(lengths), len(self._rows) - used):
+            return own + 2 * _quadratic_forms(columns @ columns.T, self._values)
+        rows = self._rows[used : used + len(new)]
+        np.square(np.matmul(self._values[:, new].T, self._values, out=rows), out=rows)
+        self._cached = np.concatenate([self._cached, new])
+        return own + 2 * weights[self._cached] @ self._rows[: len(self._cached)]
 
-    def _scores_by_gram(self, weights: Floats) -> Floats:
-        columns = weighted_columns(self._values, weights)
-        gram = columns @ columns.T
-        pair_sums = len(gram) * np.diag(gram) + np.trace(gram)
-        spread = np.einsum("ij,ij->j", gram @ self._values, self._values)
-        return pair_sums @ self._squares + 2 * spread
+
+@kernel
+def _weighted_squares(values: Floats, weights: Floats) -> Floats:
+    sums = np.zeros(values.shape[1])
+    for i in range(len(values)):
+        for j in range(len(sums)):
+            sums[j] += weights[i] * values[i, j] * values[i, j]
+    return sums
+
+
+def _quadratic_forms(gram: Floats, values: Floats) -> Floats:
+    """xᵀ·gram·x for each column x, from the lower triangle alone. Overwrites `gram`."""
+    forms, height = np.zeros(values.shape[1]), max(_STRIP, len(gram) // 12)
+    for first in range(0, len(gram), height):
+        stop = first + height
+        gram[first:stop, :first] *= 2
+        forms += np.einsum("ij,ij->j", gram[first:stop, :stop] @ values[:stop], values[first:stop])
+    return forms
 
 
 def shared_features(values: Floats) -> Floats:
@@ -66,31 +77,42 @@ def shared_features(values: Floats) -> Floats:
 class AnyDifferences:
     """Absolute or squared differences, pair by pair. A pair with gaps is scaled up."""
 
-    def __init__(self, values: Floats, squared: bool) -> None:
+    def __init__(self, values: Floats, squared: bool, n_jobs: int | None = 1) -> None:
         self._values, self._squared = values, squared
+        self._n_jobs = n_jobs if len(values) * values.size > _TERMS_PER_CALL else 1
         self._scale: Floats | float = 1.0
         if np.isnan(values).any():
             self._scale = values.shape[1] / np.maximum(shared_features(values), 1)
 
-    def _blocks(self) -> Iterator[tuple[int, int]]:
-        n, step = len(self._values), 1 + _TERMS_PER_CALL // self._values.size
-        return ((first, min(first + step, n)) for first in range(0, n, step))
-
     def dissimilarity(self, weights: Floats) -> Floats:
-        kept = np.flatnonzero(weights)
-        columns, sums = self._values.take(kept, axis=1), np.zeros((len(self._values),) * 2)
-        for first, last in self._blocks():
-            _sum_over_features(columns, self._squared, weights[kept], first, last, sums)
-        return sums * self._scale
+        kept, n = np.flatnonzero(weights), len(self._values)
+        columns, height = (
+            self._values.take(kept, axis=1),
+            min(32, 1 + _TERMS_PER_CALL // (n * len(kept))),
+        )
+
+        def strip(first: int) -> Floats:
+            return _sum_over_features(
+                columns, self._squared, weights[kept], first, min(first + height, n)
+            )
+
+        lower = np.vstack(list(parallel_map(strip, range(0, n, height), self._n_jobs)))
+        return (lower + lower.T) * self._scale
 
     def scores(self, weights: Floats) -> Floats:
-        pair_weights, sums = self.dissimilarity(weights) * self._scale, np.zeros(len(weights))
-        for first, last in self._blocks():
-            _sum_over_pairs(self._values, self._squared, pair_weights, first, last, sums)
-        return sums
+        pair_weights = self.dissimilarity(weights) * self._scale
+        width = min(128, 1 + _TERMS_PER_CALL // pair_weights.size)
+
+        def block(first: int) -> Floats:
+            features = self._values[:, first : first + width].T.copy()
+            return _sum_over_pairs(features, self._squared, pair_weights)
+
+        return np.concatenate(
+            list(parallel_map(block, range(0, len(weights), width), self._n_jobs))
+        )
 
 
-@kernel
+@step
 def _difference(a: float, b: float, squared: bool) -> float:
     size = (a - b) * (a - b) if squared else abs(a - b)
     return size if size > 0 else 0.0  # as for NaN
@@ -98,22 +120,27 @@ def _difference(a: float, b: float, squared: bool) -> float:
 
 @kernel
 def _sum_over_features(
-    values: Floats, squared: bool, weights: Floats, first: int, last: int, sums: Floats
-) -> None:
-    for i in range(first, last):
-        for other in range(i):
+    values: Floats, squared: bool, weights: Floats, first: int, stop: int
+) -> Floats:
+    """These rows of the lower triangle."""
+    sums = np.zeros((stop - first, len(values)))
+    for other in range(stop):
+        for i in range(max(first, other + 1), stop):
             total = 0.0
             for j in range(len(weights)):
                 total += weights[j] * _difference(values[i, j], values[other, j], squared)
-            sums[i, other] = sums[other, i] = total
+            sums[i - first, other] = total
+    return sums
 
 
 @kernel
-def _sum_over_pairs(
-    values: Floats, squared: bool, pair_weights: Floats, first: int, last: int, sums: Floats
-) -> None:
-    for i in range(first, last):
-        for other in range(i):
-            weight = pair_weights[i, other]
-            for j in range(len(sums)):
-                sums[j] += weight * _difference(values[i, j], values[other, j], squared)
+def _sum_over_pairs(features: Floats, squared: bool, pair_weights: Floats) -> Floats:
+    """`features` are rows here, and few enough to stay in the cache."""
+    sums = np.zeros(len(features))
+    for i in range(len(pair_weights)):
+        for j in range(len(features)):
+            total, own = 0.0, features[j, i]
+            for other in range(i):
+                total += pair_weights[i, other] * _difference(own, features[j, other], squared)
+            sums[j] += total
+    return sums

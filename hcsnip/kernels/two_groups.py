@@ -9,6 +9,7 @@ from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_r
 from hcsnip.support.jit import ZERO, inlined, kernel
 from hcsnip.support.types import Bools, Floats, Ints
 
+RATIO_COLUMNS = ["hazard_ratio", "ci_low", "ci_high"]  # names for what `hazard_ratio` returns
 _Z = 1.959963984540054
 
 

@@ -35,7 +35,7 @@ class Centres(NamedTuple):
         return apart + self.space.guide_weight * np.subtract.outer(guide, self.guide) ** 2
 
 
-def as_points(weighted: Floats, metric: str) -> Floats:
+def into_space(weighted: Floats, metric: str) -> Floats:
     return unit_profiles(weighted, metric) if metric in CORRELATIONS else weighted
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hcsnip.kernels.distances import CORRELATIONS, distances, from_unit_profiles
 from hcsnip.kernels.logrank import logrank_scores
-from hcsnip.method.centres import Centres, Space, as_points, find_centres
+from hcsnip.method.centres import Centres, Space, find_centres, into_space
 from hcsnip.method.guide import Guide, gram_matrix
 from hcsnip.method.subtyping import SnipPlan, SnipRule
 from hcsnip.support.jit import kernel
@@ -173,7 +173,7 @@ class Learner:
             weights = np.ones(len(features))
         else:
             picked *= weights
-        points = as_points(picked, metric)
+        points = into_space(picked, metric)
         if metric in CORRELATIONS:
             dis = from_unit_profiles(points[:n])
         else:

@@ -133,10 +133,12 @@ def nearest_centre(values: Floats, centres: Floats, weights: Floats) -> Ints:
     return nearest_mean(*(weighted_columns(rows - origin, weights) for rows in (values, centres)))
 
 
-def pair_differences(values: Floats, squared: bool) -> SquaredDifferences | AnyDifferences:
+def pair_differences(
+    values: Floats, squared: bool, n_jobs: int | None
+) -> SquaredDifferences | AnyDifferences:
     if squared and not np.isnan(values).any():
         return SquaredDifferences(values)
-    return AnyDifferences(values, squared)
+    return AnyDifferences(values, squared, n_jobs)
 
 
 def tree_path(

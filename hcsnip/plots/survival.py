@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_columns, check_vector
@@ -16,7 +17,6 @@ from hcsnip.support.types import Floats
 _ROW_POINTS = 12
 _CENSOR_SLOTS = 300
 _WIDEST_RATIO = 1000
-_RATIO_COLUMNS = ("hazard_ratio", "ci_low", "ci_high")
 
 
 def kaplan_meier(
@@ -99,8 +99,8 @@ def hazard_ratios(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     The index names the rows. A ratio of 1 without limits is the reference. An arrowhead marks a
     value that runs off the axis, such as 0 or infinity.
     """
-    check_columns(table, "table", _RATIO_COLUMNS)
-    values = np.column_stack([check_vector(table[c], c, least=0) for c in _RATIO_COLUMNS])
+    check_columns(table, "table", RATIO_COLUMNS)
+    values = np.column_stack([check_vector(table[c], c, least=0) for c in RATIO_COLUMNS])
     figure, ax = style.get_axes(ax, (6, 0.9 + 0.32 * len(table)))
     in_reach = values[(values >= 1 / _WIDEST_RATIO) & (values <= _WIDEST_RATIO)]
     left, right = np.exp(style.padded_range(np.log(np.append(in_reach, (0.5, 2))), 0.08))

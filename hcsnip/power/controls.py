@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.support.checks import check_profiles, match_samples, named
+from hcsnip.support.checks import check_profiles, match_samples, named, varying
 from hcsnip.support.errors import InputError
 
 
@@ -26,15 +26,16 @@ def standardize(X: Any, is_control: Any, *, log: bool = True) -> Any:
                 f"Features {named(unusable, features)} hold values of 0 or less, which have no "
                 "logarithm. If the levels are logarithms already, pass log=False."
             )
-        values = np.log(values)
-    controls = values[marks.astype(bool)]
+    scaled = np.log(values) if log else values.copy("K")
+    controls = scaled[marks.astype(bool)]
     if len(controls) < 2:
         raise InputError(f"A standard deviation needs at least 2 controls; got {len(controls)}.")
-    flat = np.flatnonzero(~(np.fmax.reduce(controls) > np.fmin.reduce(controls)))
+    flat = np.flatnonzero(~varying(controls))
     if len(flat):
         raise InputError(
             f"Features {named(flat, features)} do not vary among the {len(controls):,} controls. "
             "Leave them out."
         )
-    scaled = (values - np.nanmean(controls, axis=0)) / np.nanstd(controls, axis=0, ddof=1)
-    return pd.DataFrame(scaled, X.index, X.columns) if isinstance(X, pd.DataFrame) else scaled
+    scaled -= np.nanmean(controls, axis=0)
+    scaled /= np.nanstd(controls, axis=0, ddof=1)
+    return pd.DataFrame(scaled, *X.axes, copy=False) if isinstance(X, pd.DataFrame) else scaled

@@ -18,7 +18,7 @@ from hcsnip.support.checks import (
     named,
 )
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.limits import MAX_SAMPLES, MAX_SIMULATED_VALUES
+from hcsnip.support.limits import MAX_SAMPLES, MAX_SIMULATED_VALUES, check_simulated_size
 from hcsnip.support.types import Floats, Ints, Seed
 
 _PATTERNS = ("+++", "---", "++-", "-+-", "+--", "--+", "+-+", "-++")
@@ -78,11 +78,7 @@ class Design:
 
     def _set_samples(self, n_samples: int) -> None:
         n = self.n_samples = check_count(n_samples, "n_samples", self.n_clusters, MAX_SAMPLES)
-        if n * self.n_features > MAX_SIMULATED_VALUES:
-            raise InputError(
-                f"{n:,} samples × {self.n_features:,} features exceed the limit of "
-                f"{MAX_SIMULATED_VALUES:,} simulated values; lower one of them."
-            )
+        check_simulated_size(n, self.n_features)
         self.subtypes: Ints = self._subtypes(n)  # from 0
         if not self.fits(n):
             raise InputError(f"{n} samples leave a subtype empty at sizes {some(self.sizes)}.")

@@ -62,11 +62,13 @@ def cohorts(
             yield Points(values if needs_features else values - values.mean(axis=0), False)
         return
     means = design.means - design.means.mean(axis=0)
-    cross = (means @ noise.T)[subtypes]
-    constant, linear = noise @ noise.T, cross + cross.T
-    quadratic = (means @ means.T)[np.ix_(subtypes, subtypes)]
+    constant, cross = noise @ noise.T, noise @ means.T
+    member, among = np.eye(len(means))[subtypes], (means @ means.T)[subtypes]
     for effect in effects:
-        yield Points(np.ascontiguousarray(constant + effect * (linear + effect * quadratic)), True)
+        half = effect * (cross + effect / 2 * among)
+        gram = np.hstack([member, half]) @ np.hstack([half, member]).T
+        gram += constant
+        yield Points(gram, True)
 
 
 def repeated(

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from hcsnip import plots
-from hcsnip.datasets.simulated import check_ratios, loss_rate
+from hcsnip.datasets.simulated import check_ratios, draw_survival
 from hcsnip.estimators.significance import permutation_test
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.method.permutation import add_one_pvalue
@@ -123,10 +123,7 @@ def survival_power(
 def _tested(study: _Study, design: Design, rng: np.random.Generator) -> list[float]:
     """One cohort's number of events, its statistic, and those of its shuffles."""
     X, subtypes = design.simulate(study.effect, rng)
-    rate = study.hazards[subtypes - 1] / study.hazards.max()
-    death = rng.exponential(1 / rate)
-    lost = rng.exponential(size=len(X)) / loss_rate(rate, study.censoring)
-    y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
+    y = draw_survival(study.hazards[subtypes - 1] / study.hazards.max(), study.censoring, rng)
     if not y["event"].any():
         # Nothing can be predicted, and a constant prediction scores 0.
         return [0.0] * (2 + study.n_permutations)

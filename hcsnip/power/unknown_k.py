@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import davies_bouldin_score
 
 from hcsnip import plots
+from hcsnip.kernels.distances import distances
 from hcsnip.kernels.kmeans import as_points, centred, cluster_sums
 from hcsnip.kernels.quality import score_labels
 from hcsnip.method.sparse import Gap
@@ -24,6 +25,7 @@ from hcsnip.power.simulation import (
 from hcsnip.support.checks import check_choice, check_count, check_profiles, check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import check_sample_count
+from hcsnip.support.parallel import counted, interruptible, parallel_map
 from hcsnip.support.types import Floats, Ints, Seed
 
 if TYPE_CHECKING:
@@ -71,13 +73,15 @@ def choose_k(
     n_references: int = 20,
     n_starts: int = 8,
     random_state: Seed = None,
+    n_jobs: int | None = -1,
 ) -> ClusterCount:
     """Choose the number of clusters in samples × features. Only the gap can answer 1."""
     check_choice(criterion, "criterion", CRITERIA)
     values = check_profiles(X, allow_missing=False).values
     check_sample_count(len(values))
-    search = _Search(method, n_starts, max_k, n_references, len(np.unique(values, axis=0)))
-    table, labels = search.scores(values, np.random.default_rng(check_seed(random_state)))
+    n_distinct = len({hash((row + 0.0).tobytes()) for row in values})
+    search = _Search(method, n_starts, max_k, n_references, n_distinct)
+    table, labels = search.scores(values, np.random.default_rng(check_seed(random_state)), n_jobs)
     choices = _choices(table)
     return ClusterCount(choices[criterion], labels[choices[criterion] - 1] + 1, choices, table)
 
@@ -102,7 +106,7 @@ def count_curve(
 
     def choices(effect: float, rng: np.random.Generator) -> list[int]:
         [points] = cohorts(design, np.array([effect]), rng, needs_features=True)
-        return list(_choices(search.scores(points.rows, rng)[0]).values())
+        return list(_choices(search.scores(points.rows, rng, 1)[0]).values())
 
     chosen = repeated(choices, grid.tolist(), n_repeats, random_state, n_jobs)
     index = pd.Index(grid, name="effect")
@@ -134,15 +138,19 @@ class _Search:
             within[k - 1] -= np.einsum("kj,kj,k->", sums, sums, 1 / np.maximum(sizes, 1))
         return labels, np.log(np.maximum(within, 1e-15 * total))
 
-    def scores(self, values: Floats, rng: np.random.Generator) -> tuple[pd.DataFrame, Ints]:
+    def scores(
+        self, values: Floats, rng: np.random.Generator, n_jobs: int | None
+    ) -> tuple[pd.DataFrame, Ints]:
         rows = _on_principal_axes(centred(values))
         labels, observed = self._partitions(rows, rng)
         box = np.ptp(rows, axis=0)
-        uniform = [
-            self._partitions(centred(box * rng.random(rows.shape)), rng)[1]
-            for _ in range(self._n_references)
-        ]
-        dis = np.sqrt(as_points(rows).squared_distances())
+
+        def in_box(own: np.random.Generator) -> Floats:
+            return self._partitions(centred(box * own.random(rows.shape)), own)[1]
+
+        draws = parallel_map(in_box, rng.spawn(self._n_references), n_jobs)
+        uniform = list(counted(draws, self._n_references, "uniform draws"))
+        dis = distances(rows, metric="euclidean")
         split: dict[str, Any] = {
             "silhouette": score_labels(labels[1:], dis, "avg.silwidth"),
             "calinski_harabasz": score_labels(labels[1:], dis, "ch"),
@@ -156,6 +164,7 @@ class _Search:
         return pd.DataFrame(columns, pd.RangeIndex(1, self._max_k + 1, name="k")), labels
 
 
+@interruptible
 def _on_principal_axes(rows: Floats) -> Floats:
     """The samples' coordinates, at unit scale: no criterion depends on it."""
     rows = rows / np.abs(rows).max()

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from hcsnip import plots
 from hcsnip.estimators.significance import PermutationTest
 from hcsnip.estimators.snipper import SurvivalSnipper
-from hcsnip.estimators.tables import RATIO_COLUMNS
 from hcsnip.estimators.treatment import TreatmentSelector
+from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.plots.survival import ratio_in_words
 from hcsnip.report.folder import FIGURES, replacing_results
 from hcsnip.report.run import FOLDS, LEVEL, Run

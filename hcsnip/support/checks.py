@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.types import Floats, Ints, Seed
+from hcsnip.support.types import Bools, Floats, Ints, Seed
 
 
 class Profiles(NamedTuple):
@@ -108,6 +108,11 @@ def check_profiles(
     if not allow_missing:
         _refuse_cells(np.isnan(checked.values), checked, f"{name} holds missing values")
     return checked
+
+
+def varying(values: Floats) -> Bools:
+    """Which columns hold two different values, gaps apart."""
+    return np.fmax.reduce(values) > np.fmin.reduce(values)
 
 
 def _refuse_cells(bad: Any, profiles: Profiles, problem: str) -> None:

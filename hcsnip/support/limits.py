@@ -18,3 +18,11 @@ def check_sample_count(n_samples: int) -> None:
             f"{n_samples:,} samples exceed the limit of {MAX_SAMPLES:,}. If the matrix is "
             "transposed, turn it; otherwise fit a random subset and assign the rest as new samples."
         )
+
+
+def check_simulated_size(n_samples: int, n_features: int) -> None:
+    if n_samples * n_features > MAX_SIMULATED_VALUES:
+        raise InputError(
+            f"{n_samples:,} samples × {n_features:,} features exceed the limit of "
+            f"{MAX_SIMULATED_VALUES:,} simulated values; lower one of them."
+        )

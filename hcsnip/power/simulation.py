@@ -56,7 +56,7 @@ def cohorts(
 ) -> Iterator[Points]:
     """The cohort at each effect. Its Gram matrix is quadratic in the effect, so is found once."""
     noise, subtypes = design.noise(rng), design.subtypes
-    if needs_features or not gram_pays(*noise.shape):
+    if needs_features or not gram_pays(*noise.shape, is_reused=False):
         for effect in effects:
             values = noise + effect * design.means[subtypes]
             yield Points(values if needs_features else values - values.mean(axis=0), False)

@@ -1,6 +1,6 @@
 """Time every public function, estimator method, figure and subcommand, with peak memory.
 
-python benchmarks/everything.py [small] [usual] [large] [chain-like] [tied]
+python benchmarks/everything.py [small] [usual] [large] [chain-like] [tied] [few-events]
 
 Each cohort runs in a process of its own. Memory is the rise over what was held before the call.
 """
@@ -16,14 +16,14 @@ from multiprocessing import get_context
 
 import matplotlib
 import numpy as np
-from measuring import header, row, seconds_and_peak
+from measuring import header, row, seconds_and_peak, signal_times
 
 import hcsnip as h
 from hcsnip import datasets, plots, power
 
 # Patients, features, and the permutations or resamples of the calls marked *.
 SIZES = {"small": (60, 200, 19), "usual": (500, 20_000, 19), "large": (5_000, 20_000, 2)}
-SHAPES = ("chain-like", "tied")
+SHAPES = ("chain-like", "tied", "few-events")
 
 
 class Cohort:
@@ -43,16 +43,22 @@ class Cohort:
         elif name == "tied":
             X, self.metric = (X.iloc[:, ::500] > 0) * 1.0, "manhattan"
             clinical = clinical.assign(time=np.ceil(clinical.time / 24))
+        elif name == "few-events":
+            clinical = clinical.assign(event=clinical.event & (np.arange(self.n) % 25 == 0))
         self.data, self.kept, self.measured = datasets.Dataset(name, X, clinical), {}, {}
+        self.longest_deaf = 0.0
 
     def __call__(self, name, function, *args, **options):
         def task():
             self.kept[name] = function(*args, **options)
 
         before = seconds_and_peak(lambda: None)[1]
-        taken, peak = seconds_and_peak(task)
+        with signal_times() as moments:
+            taken, peak = seconds_and_peak(task)
+        deaf = np.diff(moments).max()
+        self.longest_deaf = max(self.longest_deaf, deaf)
         self.measured[name] = f"{float(f'{taken:.2g}'):g} s, {max(peak - before, 0):,.0f} MB"
-        print(self.data.name, name, self.measured[name], file=sys.stderr, flush=True)
+        print(self.data.name, name, self.measured[name], f"(Ctrl-C {deaf:.1f} s)", file=sys.stderr)
         return self.kept[name]
 
 
@@ -91,6 +97,9 @@ def estimators(run):
     choice = h.TreatmentSelector(h.SurvivalSnipper(features="variance", **tree))
     run("TreatmentSelector.fit", choice.fit, X, y, arm)
     run("… recommend", choice.recommend, X)
+    run("… predict, arms", choice.predict, X)
+    run("… summary, arms", choice.summary)
+    run("… save, arms", choice.save, "arms.json")
     run("… cross_validate, arms", choice.cross_validate, X, y, arm)
     run("permutation_test, arms*", h.permutation_test, choice, X, y, arm=arm, **test)
 
@@ -101,13 +110,20 @@ def companions(run):
     run("pqa", h.pqa, subtype.to_numpy(), run.kept["HCsnipper"].hc)
     sparse = run("SparseKMeans.fit, one s", h.SparseKMeans(3, s=6).fit, X)
     run("… predict, sparse", sparse.predict, X)
+    run("… transform", sparse.transform, X)
+    run("SparseKMeans.fit, tuned*", h.SparseKMeans(3, n_permutations=run.nperm).fit, X)
     run("sparse_linkage", h.sparse_linkage, X, 6)
+    run("… absolute†", h.sparse_linkage, few, 6, dissimilarity="absolute")
+    run("… tuned*†", h.sparse_linkage, few, "gap", n_permutations=run.nperm)
     run("evaluate_sparse_kmeans†", h.evaluate_sparse_kmeans, few, subtype, s=6, n_splits=2)
     run("prepare_metabolites", h.prepare_metabolites, raw)
     run("evaluate_markers†", h.evaluate_markers, few, subtype > 1)
     run("power.standardize", power.standardize, raw, subtype == 1)
     run("power.choose_k†", power.choose_k, few)
     design, two = power.Design(run.n, few.shape[1], 3), {"n_repeats": 2}
+    run("datasets.simulate_cohort", datasets.simulate_cohort, run.n, run.p)
+    run("power.Design.simulate†", design.simulate, 1.0)
+    run("power.misclassification", power.misclassification, subtype, sparse.labels_)
     run("power.error_curve†", power.error_curve, design, **two)
     run("power.sample_size†", power.sample_size, design, 1.0, [run.n], **two)
     run("power.count_curve†", power.count_curve, design, [2.0], **two)
@@ -136,6 +152,8 @@ def figures(run):
     )
     draw("hazard_ratios", plots.hazard_ratios, model.summary())
     draw("stability", plots.stability, kept["… stability*"].per_patient)
+    test = kept["permutation_test*"]
+    draw("permutation_null", plots.permutation_null, test.null_distribution, test.statistic)
     draw("entropy_violins", plots.entropy_violins, kept["EnvioPlot"], result.best)
     draw("feature_weights", plots.feature_weights, kept["SparseKMeans.fit, one s"].selected())
     draw("sparse_path", h.SparseKMeans(3).path(data.X.iloc[:, :100], [2, 4, 8]).plot)
@@ -174,7 +192,7 @@ def measure(name):
         for run, chosen in ((Cohort("small"), groups[:4]), (Cohort(name), groups)):
             for group in chosen:
                 group(run)
-    return run.measured
+    return run.measured | {"Longest wait for Ctrl-C": f"{run.longest_deaf:.1f} s"}
 
 
 if __name__ == "__main__":

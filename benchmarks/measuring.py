@@ -1,7 +1,9 @@
 """Timing, memory and tables for the benchmarks."""
 
+import signal
 import threading
 import time
+from contextlib import contextmanager
 
 import psutil
 
@@ -38,6 +40,19 @@ def seconds_and_peak(task):
         done.set()
         watcher.join()
     return taken, max([*sizes, resident()]) / 1e6
+
+
+@contextmanager
+def signal_times():
+    """Yield a list that gets the moments at which Python could have acted on Ctrl-C."""
+    moments = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: moments.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+    try:
+        yield moments
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        moments.append(time.perf_counter())
 
 
 def header(*titles):

@@ -45,7 +45,7 @@ def centred(values: Floats) -> Floats:
     return shifted
 
 
-def gram_pays(n_samples: int, n_features: int, is_reused: bool = True) -> bool:
+def gram_pays(n_samples: int, n_features: int, *, is_reused: bool = True) -> bool:
     """Whether k-means is quicker on the Gram matrix, which may serve many runs or only a few."""
     tallest = (10 if is_reused else 4) * n_features
     return n_samples <= max(n_features, min(_MOST_GRAM_SAMPLES, tallest))

@@ -26,15 +26,19 @@ def stable_order(values: Floats) -> Ints:
     return _sorted(values, np.empty(0))[0]
 
 
-def doubled_ranks(values: Floats) -> tuple[Floats, bool]:
-    """Twice each value's midrank (from 1), and whether any values tie."""
+def doubled_ranks(values: Floats) -> tuple[Floats, Ints]:
+    """Twice each value's midrank (from 1), and the positions of the values that tie.
+
+    Those come group by group, with ~i in place of i for the last of a group.
+    """
     ranks = np.empty(len(values))
-    return ranks, _sorted(values, ranks)[1]
+    items, n_tied = _sorted(values, ranks)
+    return ranks, items[:n_tied]
 
 
 @interruptible
-def _sorted(values: Floats, ranks: Floats) -> tuple[Ints, bool]:
-    """The order, and whether any values tie. Fills `ranks`, unless that is empty.
+def _sorted(values: Floats, ranks: Floats) -> tuple[Ints, int]:
+    """The order. Or, given room for `ranks`, the tied positions and how many there are.
 
     NumPy sorts integers far quicker than it argsorts, so each index rides in the low bits of its
     value. The few values that then look equal are put right afterwards.
@@ -55,8 +59,8 @@ def _pack(values: Floats, mask: int, keys: Ints) -> None:
 
 
 @kernel
-def _unpack(keys: Ints, values: Floats, mask: int, ranks: Floats) -> bool:
-    start, has_ties = 0, False
+def _unpack(keys: Ints, values: Floats, mask: int, ranks: Floats) -> int:
+    start = n_tied = 0
     while start < len(keys):
         stop = start + 1
         while stop < len(keys) and (keys[stop] ^ keys[start]) & ~mask == 0:
@@ -70,11 +74,15 @@ def _unpack(keys: Ints, values: Floats, mask: int, ranks: Floats) -> bool:
             for i in range(start, stop):
                 run[i - start] = values[keys[i]]
             sort_along(run, keys[start:stop])
-        while start < stop:
+        while start < stop and len(ranks):
             end = start + 1
             while end < stop and values[keys[end]] == values[keys[start]]:
-                end, has_ties = end + 1, True
-            for i in range(start, end if len(ranks) else start):
+                end += 1
+            for i in range(start, end):
                 ranks[keys[i]] = start + end + 1
+                if end - start > 1:
+                    keys[n_tied] = keys[i] if i + 1 < end else ~keys[i]
+                    n_tied += 1
             start = end
-    return has_ties
+        start = stop
+    return n_tied

@@ -24,14 +24,20 @@ def test_a_set_scores_as_its_members_do(tied, index):
     assert np.isnan(h.measure(np.ones(45), tied.dis, tied.dat, index))
 
 
-def test_g2_leaves_out_ties(tied):
-    upper = np.triu_indices(45, 1)
-    scores = h.measure(tied.admissible, tied.dis)
-    for row in range(0, len(scores), len(scores) // 10):
-        labels = tied.admissible[row]
+@pytest.mark.parametrize("seed", range(24))
+def test_g2_leaves_out_ties(seed):
+    rng = np.random.default_rng(seed)
+    n, levels = rng.integers(12, 50), (2, 5, 100, 10_000)[seed % 4]
+    family = {"candidates": ("contiguous", "fixed")[seed % 2]} if seed >= 16 else {}
+    cl = h.HCsnipper(rng.integers(levels, size=(8, n)), dis_method="manhattan", minclus=1, **family)
+    upper = np.triu_indices(n, 1)
+    rows = rng.integers(len(cl.partitions), size=10)
+    partitions, scores = cl.partitions[rows], h.measure(cl.partitions, cl.dis)[rows]
+    assert_allclose(h.measure(partitions, cl.dis), scores, atol=1e-12)
+    for labels, score in zip(partitions, scores, strict=True):
         within = (labels == labels[:, None])[upper]
-        signs = np.sign(tied.dis[upper][~within] - tied.dis[upper][within, None])
-        assert scores[row] == pytest.approx(signs.sum() / np.abs(signs).sum(), abs=1e-12)
+        signs = np.sign(cl.dis[upper][~within] - cl.dis[upper][within, None])
+        assert score == pytest.approx(signs.sum() / np.abs(signs).sum(), abs=1e-12)
 
 
 def test_against_scikit_learn():

@@ -45,7 +45,7 @@ class Block:
 
     def tied_comparisons(self) -> Floats | float:
         """How many (within, between) pairs of distances are equal."""
-        if not self.tables.ranks[1]:
+        if not len(self.tables.ranks[1]):
             return 0.0
         own, shared = self.tables.ties
         across = self.tables.holding[self.rows] @ shared

@@ -11,14 +11,14 @@ from hcsnip.support.types import Floats, Ints
 def condense(dis: Floats, condensed: Floats) -> Floats:
     n = len(dis)
     for i in range(n):
-        source, target = dis[i, i + 1 :], condensed[_row_offset(n, i) + i + 1 :]
+        source, target = dis[i, i + 1 :], condensed[row_offset(n, i) + i + 1 :]
         for j in range(len(source)):
             target[j] = source[j]
     return condensed
 
 
 @step
-def _row_offset(n: int, i: int) -> int:
+def row_offset(n: int, i: int) -> int:
     """Pair (i, j), with i < j, is at this offset plus j in a condensed matrix."""
     return i * (2 * n - i - 3) // 2 - 1
 
@@ -34,33 +34,11 @@ def pair_sums(candidates: Candidates, condensed: Floats) -> Floats:
     for c in range(len(sums)):
         members, total = members_of(candidates, c), 0.0
         for first in range(len(members)):
-            offset = _row_offset(candidates.n_samples, members[first])
+            offset = row_offset(candidates.n_samples, members[first])
             for j in members[first + 1 :]:
                 total += condensed[np.uint64(offset + j)]
         sums[c] = total
     return sums
-
-
-@kernel
-def tie_counts(candidates: Candidates, group: Ints, n_groups: int) -> tuple[Floats, Ints, Ints]:
-    """A CSR matrix counting each cluster's pairs in each group of ties (−1 for untied pairs)."""
-    counts, groups, starts = [0.0][:0], [0][:0], [0]
-    tally = np.zeros(n_groups)
-    for c in range(len(candidates.cluster_start) - 1):
-        members = members_of(candidates, c)
-        for first in range(len(members)):
-            offset = _row_offset(candidates.n_samples, members[first])
-            for j in members[first + 1 :]:
-                tie = group[offset + j]
-                if tie >= 0:
-                    if tally[tie] == 0:
-                        groups.append(tie)
-                    tally[tie] += 1
-        for position in range(starts[-1], len(groups)):
-            counts.append(tally[groups[position]])
-            tally[groups[position]] = 0
-        starts.append(len(groups))
-    return np.array(counts), np.array(groups), np.array(starts)
 
 
 @kernel

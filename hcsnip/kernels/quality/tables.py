@@ -8,6 +8,7 @@ from scipy import sparse
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.distances import distances
 from hcsnip.kernels.quality import clusters, samples
+from hcsnip.kernels.quality.ties import tie_sums
 from hcsnip.kernels.sorting import doubled_ranks
 from hcsnip.support.types import Floats, Ints
 
@@ -57,7 +58,7 @@ class Tables:
     def _within(self) -> Floats:
         return clusters.pair_sums(self.candidates, self.condensed)
 
-    def _ranks(self) -> tuple[Floats, bool]:
+    def _ranks(self) -> tuple[Floats, Ints]:
         return doubled_ranks(self.condensed)
 
     def _rank_sum(self) -> Floats:
@@ -142,16 +143,9 @@ class Tables:
 
         The second is given for each cluster against each entry of the second list.
         """
-        _, group, size = np.unique(self.ranks[0], return_inverse=True, return_counts=True)
-        group = np.where(size > 1, np.cumsum(size > 1) - 1, -1)[group]
-        size = size[size > 1]
-        layout = clusters.tie_counts(self.candidates, group, len(size))
-        counts = sparse.csr_array(layout, shape=(len(self.size), len(size)))
-        own = self.holding @ (counts @ size)
-        step = 1 + 5_000_000 // len(size)
-        for first in range(0, len(own), step):
-            held = self.holding[first : first + step] @ counts
-            own[first : first + step] -= held.power(2).sum(axis=1)
-        shared = (counts @ counts[self.second_clusters].T).toarray()
+        holders = self.holding.tocsc()
+        starts, entries = holders.indptr.astype(np.int64), holders.indices.astype(np.int64)
+        tied = self.ranks[1]
+        own, shared = tie_sums(self.candidates, tied, starts, entries, self.second_clusters)
         second = self.holding[self.second_entries][:, self.second_clusters]
         return own, np.ascontiguousarray((second @ shared.T).T)

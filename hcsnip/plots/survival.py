@@ -35,7 +35,10 @@ def kaplan_meier(
     """
     table = kaplan_meier_table(time, event, groups)
     curves = dict(iter(table.groupby("cluster", sort=False)))
-    names, colors = style.group_names(curves), style.group_colors(curves)
+    # An empty category keeps its colour, so that "High risk" looks the same in every figure.
+    levels = list(getattr(getattr(groups, "dtype", None), "categories", curves))
+    color_of = dict(zip(levels, style.group_colors(levels), strict=True))
+    names, colors = style.group_names(curves), [color_of[group] for group in curves]
     is_crowded = len(curves) > 6
     figure, ax = style.get_axes(ax, (6 + 1.4 * is_crowded, 3.9 + len(curves) * _ROW_POINTS / 72))
     end = table["time"].max() or 1.0

@@ -195,3 +195,12 @@ def test_a_density_loses_no_mass_at_its_bounds(ranks):
 def test_bad_input_is_named(draw, message):
     with pytest.raises(InputError, match=message):
         draw()
+
+
+def test_an_empty_category_keeps_its_colour():
+    def colors(present):
+        risk = pd.Categorical(present, ["low", "middle", "high"], ordered=True)
+        legend = plots.kaplan_meier([1, 2, 3], [1, 1, 1], risk).axes[0].get_legend()
+        return [line.get_color() for line in legend.get_lines()]
+
+    assert colors(["low", "high", "high"]) == colors(["low", "middle", "high"])[::2]

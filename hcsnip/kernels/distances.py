@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import distance
 
+from hcsnip.kernels.sorting import doubled_ranks
 from hcsnip.support.jit import kernel
 from hcsnip.support.layout import row_major_copy
 from hcsnip.support.parallel import interruptible, parallel_map
@@ -43,11 +44,11 @@ def _standardise(unit: Floats) -> Floats:
 
 def unit_profiles(values: Floats, metric: str = "cor") -> Floats:
     """Rows whose dot products are their correlations. A constant row correlates with nothing."""
+    rows = row_major_copy(values)
     if metric == "spearman":
-        from scipy.stats import rankdata
-
-        values = rankdata(values, axis=1)
-    return _standardise(row_major_copy(values))
+        for row in rows:
+            row[:] = doubled_ranks(row)[0]
+    return _standardise(rows)
 
 
 @kernel

@@ -1,12 +1,51 @@
 """Filling gaps from the nearest features, like scikit-learn's KNNImputer on features as rows."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from hcsnip.support.jit import kernel
 from hcsnip.support.parallel import interruptible
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.types import Bools, Floats, Ints
 
 _NEIGHBOURS = 10
+_TILE = 384  # features whose distances to as many others stay in the cache
+_SPARSE_BELOW = 0.04
+_UNRELATED = np.finfo(float).max  # the distance of features that share no sample
+
+
+class _Tile:
+    """Some features of the training data, with zeros in their gaps."""
+
+    def __init__(self, training: Floats, level: Floats, features: Ints, is_sparse: bool) -> None:
+        self.features, self.known = features, training.take(features, axis=1) - level[:, None]
+        gaps = np.isnan(self.known)
+        self.known[gaps] = 0
+        self.squares = self.known**2
+        self.totals, self.n_gaps = self.squares.sum(axis=0), gaps.sum(axis=0)
+        self.gaps = sparse.csr_array(gaps.T, dtype=float) if is_sparse else gaps.T.astype(float)
+
+    def distances(self, other: "_Tile") -> Floats:
+        """Each pair of features' mean squared difference over the samples that both have."""
+        apart = self.known.T @ other.known
+        apart *= -2
+        apart += np.add.outer(self.totals, other.totals)
+        apart -= self.gaps @ other.squares
+        apart -= (other.gaps @ self.squares).T
+        shared = np.subtract.outer(len(self.known) - self.n_gaps, other.n_gaps)
+        shared = shared + self.gaps @ other.gaps.T
+        return np.divide(apart, shared, out=np.full(apart.shape, _UNRELATED), where=shared > 0)
+
+
+class _Donors(NamedTuple):
+    """The nearest features so far that can fill each gap. Gaps are listed feature by feature."""
+
+    gap_start: Ints
+    samples: Ints
+    features: Ints
+    distances: Floats
+    reach: Floats  # per feature: no donor beyond this is of use to any of its gaps
 
 
 @interruptible
@@ -15,41 +54,56 @@ def fill_gaps(values: Floats, training: Floats) -> Floats:
 
     Rows are samples, and none affects another. `values` itself comes back if it has no gaps.
     """
-    gappy = np.flatnonzero(np.isnan(values).any(axis=0))
-    if len(gappy) == 0:
+    is_gap = np.isnan(values.T, order="C")
+    n_gaps = is_gap.sum(axis=1)
+    if not n_gaps.any():
         return values
-    original = np.array(values, order="C")
-    filled = original.copy()
+    features, samples = np.nonzero(is_gap)
+    shape = (len(samples), _NEIGHBOURS)
+    donors = _Donors(
+        np.append(0, np.cumsum(n_gaps)),
+        np.ascontiguousarray(samples),
+        np.full(shape, -1),
+        np.full(shape, np.inf),
+        np.where(n_gaps > 0, np.inf, -np.inf),
+    )
     # Taking out each sample's level changes no distance, and keeps the products small.
-    seen = ~np.isnan(training)
-    level = np.nansum(training, axis=1) / np.maximum(seen.sum(axis=1), 1)
-    known = np.where(seen, training - level[:, None], 0)
-    squares = known**2
-    # Only samples with gaps need products with their masks; the rest add a constant per feature.
-    partial = ~seen.all(axis=1)
-    whole_squares, n_whole = squares[~partial].sum(axis=0), np.count_nonzero(~partial)
-    squares, mask = squares[partial], seen[partial].astype(float)
-    step = 1 + 4_000_000 // training.shape[1]
-    for first in range(0, len(gappy), step):
-        features = gappy[first : first + step]
-        apart = -2 * known[:, features].T @ known + (whole_squares + whole_squares[features, None])
-        apart += squares[:, features].T @ mask + mask[:, features].T @ squares
-        shared = n_whole + mask[:, features].T @ mask
-        apart = np.divide(apart, shared, out=np.full(apart.shape, np.inf), where=shared > 0)
-        _fill(original, filled, features, np.argsort(apart, axis=1))
+    # A median also keeps whole numbers and their ties exact.
+    level = np.nanmedian(training, axis=1)
+    order, is_sparse = np.argsort(n_gaps == 0), np.isnan(training).mean() < _SPARSE_BELOW
+    parts = np.split(order, range(_TILE, len(order), _TILE))
+    tiles = [_Tile(training, level, part, is_sparse) for part in parts]
+    for first, tile in enumerate(tiles):
+        for other in tiles[first:] if n_gaps[tile.features].any() else ():
+            apart = tile.distances(other)
+            _offer(donors, is_gap, tile.features, other.features, apart)
+            if other is not tile:
+                _offer(donors, is_gap, other.features, tile.features, apart.T.copy())
+    filled = np.array(values, order="C")
+    given = values[samples[:, None], donors.features]
+    filled[samples, features] = given.mean(axis=1, where=donors.features >= 0)
     return filled
 
 
 @kernel
-def _fill(values: Floats, filled: Floats, features: Ints, nearest: Ints) -> None:
-    for position, feature in enumerate(features):
-        for sample in range(len(values)):
-            if np.isnan(values[sample, feature]):
-                total, count = 0.0, 0
-                for donor in nearest[position]:
-                    if not np.isnan(values[sample, donor]):
-                        total += values[sample, donor]
-                        count += 1
-                        if count == _NEIGHBOURS:
-                            break
-                filled[sample, feature] = total / count
+def _offer(donors: _Donors, is_gap: Bools, takers: Ints, givers: Ints, apart: Floats) -> None:
+    """Enter `givers` in the sorted list of each gap of `takers`. The earlier one wins a tie."""
+    kept, distances = donors.features, donors.distances
+    for row, taker in enumerate(takers):
+        for column, giver in enumerate(givers):
+            distance = apart[row, column]
+            if distance > donors.reach[taker]:
+                continue
+            reach = -np.inf
+            for gap in range(donors.gap_start[taker], donors.gap_start[taker + 1]):
+                place = _NEIGHBOURS
+                while place and not is_gap[giver, donors.samples[gap]]:
+                    if (distances[gap, place - 1], kept[gap, place - 1]) < (distance, giver):
+                        break
+                    place -= 1
+                    if place + 1 < _NEIGHBOURS:
+                        kept[gap, place + 1] = kept[gap, place]
+                        distances[gap, place + 1] = distances[gap, place]
+                    kept[gap, place], distances[gap, place] = giver, distance
+                reach = max(reach, distances[gap, -1])
+            donors.reach[taker] = reach

@@ -52,12 +52,20 @@ def test_against_scikit_learn():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_gaps_are_filled_as_by_knn_imputer(seed):
+def test_gaps_are_filled_as_by_knn_imputer(seed, monkeypatch):
+    monkeypatch.setattr("hcsnip.kernels.imputation._TILE", 7 + seed)
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((8 + 15 * seed, 25))
-    X[rng.random(X.shape) < 0.04 * (1 + seed)] = np.nan
+    X[rng.random(X.shape) < 0.02 + 0.05 * seed] = np.nan
     kept = X[np.isnan(X).mean(axis=1) <= 0.3]
     assert_allclose(h.HCsnipper(X, minclus=1).dat, KNNImputer(n_neighbors=10).fit_transform(kept))
+
+
+def test_tied_neighbours_do_not_depend_on_the_other_patients():
+    rng = np.random.default_rng(0)
+    training, new = rng.integers(2, size=(7, 900)) * 1.0, rng.standard_normal((30, 900))
+    new[rng.random(new.shape) < 0.02] = np.nan
+    assert_allclose(fill_gaps(new, training), [fill_gaps(row[None], training)[0] for row in new])
 
 
 def test_a_new_patient_is_filled_from_training_and_itself():

@@ -1,8 +1,10 @@
 """The guide: a ridge score from all features, along which the tree's distances are stretched.
 
 Training samples get leave-one-out scores, so that none is placed by its own outcome. Everything
-but the last product is free of the outcome, and comes from one Gram matrix of the whole cohort.
+but the last product is free of the outcome, and comes from one basis for the whole cohort.
 """
+
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -15,15 +17,21 @@ _PENALTY = 3.0
 _LARGEST_BLOCK = 512
 # From here the factoring is worth halving, at an error like that of the Gram matrix itself.
 _SINGLE_PRECISION_FROM = 1000
+_TALL_FROM = 1000
 
 
 @interruptible
-def gram_matrix(values: Floats, standardise: bool) -> Floats:
-    """Products of the rows, up to a factor, each first centred if they are to be standardised."""
-    n, p = values.shape
+def guide_basis(values: Floats, standardise: bool) -> Floats:
+    """The rows' Gram matrix or, if they far outnumber the features, the rows themselves.
+
+    Either is up to a factor, and rows that are to be standardised are first centred.
+    """
+    (n, p), scale = values.shape, _scale(values)
     level = values.mean(axis=1, keepdims=True) if standardise else 0.0
+    if n >= max(_TALL_FROM, 3 * p):
+        return (values - level) / scale
     # Single precision halves the time, and a ridge this strong does not notice.
-    gram, scale = np.zeros((n, n), np.float32, order="F"), _scale(values)
+    gram = np.zeros((n, n), np.float32, order="F")
     # SciPy's BLAS holds the GIL, so each call is kept short enough for Ctrl-C.
     width = min(2048, 1 + 5 * 10**10 // n**2)
     for first in range(0, p, width):
@@ -73,6 +81,19 @@ def _invert_factor(square: Floats) -> Floats:
     return square
 
 
+def _lengths(squares: Floats, n: int, standardise: bool) -> Floats:
+    """What each row is divided by, given its sum of squares. The first n are for training."""
+    lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-30))
+    return lengths if standardise else np.full(len(squares), lengths[:n].mean())
+
+
+def _invert_ridge(square: Floats, n: int) -> tuple[Floats, float]:
+    """`_invert_factor` of the products of n samples with the penalty added, and that penalty."""
+    penalty = _PENALTY * max(np.trace(square) / n, 1e-3)
+    square[np.diag_indices(len(square))] += penalty
+    return _invert_factor(square), penalty
+
+
 class Guide:
     """Ridge regression for fixed training and test samples, ready for any outcome.
 
@@ -82,38 +103,59 @@ class Guide:
 
     @interruptible
     def __init__(
-        self, gram: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
+        self, basis: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
     ) -> None:
-        n = solve.shape[1]
+        self.design, self.solve = design[: solve.shape[1]], solve
+        self.is_tall = basis.shape[0] > basis.shape[1]
+        factor = self._factor_features if self.is_tall else self._factor_gram
+        self.root, self.penalty = factor(basis, rows, design, standardise)
+        self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
+        diagonal = np.einsum("ij,ij->j", self.root, self.root, dtype=float)
+        self.leverage = self._inverse(1.0, diagonal) - self.own_weight / self.penalty
+
+    def _factor_gram(
+        self, gram: Floats, rows: Ints, design: Floats, standardise: bool
+    ) -> tuple[Floats, float]:
+        solve, n = self.solve, len(self.design)
         kernel = np.empty((len(rows), n), np.float32 if n >= _SINGLE_PRECISION_FROM else float)
         for first in range(0, len(rows), 256):
             kernel[first : first + 256] = gram[rows[first : first + 256]].take(rows[:n], axis=1)
         to_fit = kernel @ solve.T.astype(kernel.dtype)
         explained = (2 * to_fit - design @ (solve @ to_fit[:n])) * design
-        squares = np.diag(gram)[rows] - explained.sum(axis=1)
+        self.lengths = _lengths(np.diag(gram)[rows] - explained.sum(axis=1), n, standardise)
         _take_out(kernel, design, solve)
-        lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-30))
-        self.lengths = lengths if standardise else np.full(len(rows), lengths[:n].mean())
         kernel /= self.lengths.astype(kernel.dtype)[:, None]
         kernel /= self.lengths.astype(kernel.dtype)[:n]
-        self.to_test, square = kernel[n:] - kernel[:n].mean(axis=0, dtype=float), kernel[:n]
-        self.design, self.solve = design[:n], solve
-        _take_out(square, self.design, solve)
+        self.to_test = [(kernel[n:] - kernel[:n].mean(axis=0, dtype=float)).T]
+        _take_out(kernel[:n], self.design, solve)
+        return _invert_ridge(kernel[:n], n)
 
-        penalty = _PENALTY * max(np.trace(square) / n, 1e-3)
-        square[np.diag_indices(n)] += penalty
-        self.root = _invert_factor(square)
-        self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
-        self.leverage = np.einsum("ij,ij->j", self.root, self.root, dtype=float)
-        self.leverage -= self.own_weight / penalty
+    def _factor_features(
+        self, basis: Floats, rows: Ints, design: Floats, standardise: bool
+    ) -> tuple[Floats, float]:
+        """The same steps on the rows, whose products the Gram matrix would hold."""
+        points, n = basis[rows], len(self.design)
+        points -= design @ (self.solve @ points[:n])
+        self.lengths = _lengths(np.einsum("ij,ij->i", points, points), n, standardise)
+        points /= self.lengths[:, None]
+        self.to_test = [points[:n], (points[n:] - points[:n].mean(axis=0)).T]
+        residuals = points[:n] - self.design @ (self.solve @ points[:n])
+        root, penalty = _invert_ridge(residuals.T @ residuals, n)
+        return root @ residuals.T, penalty
+
+    def _inverse(self, given: Floats | float, through_root: Floats) -> Floats:
+        """The penalised Gram matrix's inverse, from rootᵀ·root: by Woodbury's identity if tall."""
+        return (given - through_root) / self.penalty if self.is_tall else through_root
 
     def fit(self, excess: Floats) -> tuple[Floats, Floats]:
-        """For each row of outcomes: dual weights, and leave-one-out scores from the features."""
+        """For each row of outcomes: dual weights, and the training and test samples' scores."""
         residual = excess - (excess @ self.solve.T) @ self.design.T
-        dual = ((residual.astype(self.root.dtype) @ self.root.T) @ self.root).astype(float)
+        through_root = (residual.astype(self.root.dtype) @ self.root.T) @ self.root
+        dual = self._inverse(residual, through_root.astype(float))
         # The difference of two leave-one-out errors: without the features, and with them.
         left_out = residual / (1 - self.own_weight) - dual / self.leverage
-        return dual, left_out - left_out.mean(axis=1, keepdims=True)
+        left_out -= left_out.mean(axis=1, keepdims=True)
+        return dual, np.hstack([left_out, reduce(np.matmul, self.to_test, dual)])
 
     def coefficients(self, values: Floats, dual: Floats, standardise: bool) -> tuple[Floats, float]:
         """Weights and an offset that score a centred, and perhaps standardised, profile.

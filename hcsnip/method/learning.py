@@ -10,7 +10,7 @@ import numpy as np
 from hcsnip.kernels.distances import CORRELATIONS, distances, from_unit_profiles
 from hcsnip.kernels.logrank import logrank_scores
 from hcsnip.method.centres import Centres, Space, find_centres, into_space
-from hcsnip.method.guide import Guide, gram_matrix
+from hcsnip.method.guide import Guide, guide_basis
 from hcsnip.method.subtyping import SnipPlan, SnipRule
 from hcsnip.support.jit import kernel
 from hcsnip.support.outcome import Survival
@@ -39,18 +39,18 @@ class Recipe:
 
 
 class Features(NamedTuple):
-    """Complete, centred values; the columns to take out of them; and the guide's Gram matrix."""
+    """Complete, centred values; the columns to take out of them; and the guide's basis."""
 
     values: Floats
     design: Floats
-    gram: Floats | None
+    basis: Floats | None
 
 
 def learning_features(values: Floats, recipe: Recipe, covariates: Floats | None = None) -> Features:
     intercept = np.ones((len(values), 1))
     design = intercept if covariates is None else np.hstack([intercept, covariates])
-    gram = gram_matrix(values, recipe.standardises) if recipe.guidance else None
-    return Features(values, design, gram)
+    basis = guide_basis(values, recipe.standardises) if recipe.guidance else None
+    return Features(values, design, basis)
 
 
 class Learned(NamedTuple):
@@ -129,17 +129,17 @@ class Learner:
         self.rule = recipe.rule._replace(minclus=recipe.rule.minclus or max(5, len(train) // 20))
         self.rows = np.concatenate([train, test])
         self.design = features.design[self.rows]
-        basis = np.arange(len(self.values)) if pooled else train
-        known = features.design[basis]
+        fitted = np.arange(len(self.values)) if pooled else train
+        known = features.design[fitted]
         solve = np.linalg.pinv(known.T @ known, 1e-10, hermitian=True) @ known.T
-        self.slopes, squares = _regress(self.values, basis, solve)
+        self.slopes, squares = _regress(self.values, fitted, solve)
         squares -= ((known.T @ known) @ self.slopes * self.slopes).sum(axis=0)
-        spread = np.sqrt(np.maximum(squares, 0) / len(basis))
+        spread = np.sqrt(np.maximum(squares, 0) / len(fitted))
         # Adding the typical spread keeps nearly constant features from winning by chance.
         self.damping = 1 / (spread + np.median(spread) + 1e-12 * spread.max() + 1e-300)
         self.guide = None
-        if features.gram is not None:
-            self.guide = Guide(features.gram, self.rows, self.design, solve, recipe.standardises)
+        if features.basis is not None:
+            self.guide = Guide(features.basis, self.rows, self.design, solve, recipe.standardises)
         self.fixed = None
         if recipe.screen != "survival":
             self.fixed = self._plan(*self._unsupervised(spread), np.zeros(len(train)))
@@ -202,10 +202,10 @@ class Learner:
         excess = -np.array([logrank_scores(*outcome, strata) for outcome in outcomes])
         if self.fixed is None and strength is None:
             strength = self.screen_strength(self.train, excess)
-        duals, guides = None, np.zeros((len(outcomes), len(self.rows)))
+        duals = None
+        guides: Floats = np.zeros((len(outcomes), len(self.rows)))
         if self.guide is not None:
-            duals, left_out = self.guide.fit(excess)
-            guides = np.hstack([left_out, duals @ self.guide.to_test.T])
+            duals, guides = self.guide.fit(excess)
         for i, outcome in enumerate(outcomes):
             if self.fixed is not None:
                 space, points, plan = self.fixed

@@ -18,7 +18,7 @@ from sksurv.util import Surv
 import hcsnip as h
 from hcsnip.estimators.training import check_training
 from hcsnip.kernels.distances import unit_profiles
-from hcsnip.method.guide import Guide, gram_matrix
+from hcsnip.method.guide import Guide, guide_basis
 from hcsnip.method.learning import Learner
 
 
@@ -82,20 +82,36 @@ def test_guide_scores_leave_their_own_outcome_out(block, monkeypatch):
         ]
     )
     guide = Guide(
-        gram_matrix(values, True), np.arange(20), np.ones((20, 1)), np.full((1, 20), 1 / 20), True
+        guide_basis(values, True), np.arange(20), np.ones((20, 1)), np.full((1, 20), 1 / 20), True
     )
     assert_allclose(guide.fit(excess[None])[1][0], expected - expected.mean(), atol=1e-6)
 
 
 def test_single_precision_keeps_the_guide_of_a_large_cohort(monkeypatch):
     rng, n = np.random.default_rng(0), 1100
-    values = rng.standard_normal((n, 80)) + 3 * np.outer(*map(rng.standard_normal, (n, 80)))
-    design = gram_matrix(values, True), np.arange(n), np.ones((n, 1)), np.full((1, n), 1 / n), True
+    values = rng.standard_normal((n, 400)) + 3 * np.outer(*map(rng.standard_normal, (n, 400)))
+    design = guide_basis(values, True), np.arange(n), np.ones((n, 1)), np.full((1, n), 1 / n), True
     excess = rng.standard_normal((1, n))
     single = Guide(*design).fit(excess)[1]
     monkeypatch.setattr("hcsnip.method.guide._SINGLE_PRECISION_FROM", n + 1)
     double = Guide(*design).fit(excess)[1]
     assert 0 < np.abs(single - double).max() < 1e-3 * double.std()
+
+
+@pytest.mark.parametrize("standardise", [True, False])
+@pytest.mark.parametrize("n_covariates", [0, 2])
+def test_a_tall_cohort_has_the_same_guide_from_its_rows(standardise, n_covariates, monkeypatch):
+    rng = np.random.default_rng(0)
+    values, excess = rng.exponential(size=(90, 12)), rng.standard_normal((3, 70))
+    design = np.column_stack([np.ones(90), rng.standard_normal((90, n_covariates))])
+    rest = rng.permutation(90), design, np.linalg.pinv(design[:70]), standardise
+    by_gram = Guide(guide_basis(values, standardise), *rest)
+    monkeypatch.setattr("hcsnip.method.guide._TALL_FROM", 0)
+    by_rows = Guide(guide_basis(values, standardise), *rest)
+    assert by_rows.is_tall > by_gram.is_tall
+    for found, expected in zip(by_rows.fit(excess), by_gram.fit(excess), strict=True):
+        assert_allclose(found, expected, atol=1e-5)
+    assert_allclose(by_rows.lengths, by_gram.lengths, rtol=1e-5)
 
 
 def test_works_with_scikit_learn(model, data):

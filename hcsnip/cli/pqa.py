@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
 def _tree(X: Any, metric: str, linkage: str) -> Any:
     """The tree that `HCsnipper` would build."""
     from hcsnip.kernels.distances import METRICS
-    from hcsnip.kernels.tree import LINKAGES, build_tree
+    from hcsnip.kernels.linkage import LINKAGES, build_tree
     from hcsnip.rstyle.inputs import completed, sample_distances
     from hcsnip.support.checks import check_choice, check_profiles
 

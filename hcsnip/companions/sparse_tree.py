@@ -15,8 +15,9 @@ from hcsnip.companions.sparse_path import (
     refuse_constant,
     warn_of_ties,
 )
+from hcsnip.kernels.linkage import build_tree
 from hcsnip.kernels.pair_differences import shared_features
-from hcsnip.kernels.tree import build_tree, cut_into
+from hcsnip.kernels.tree import cut_into
 from hcsnip.method.sparse import SparseFit, gap_statistic, pair_differences, tree_bounds, tree_path
 from hcsnip.support.checks import (
     Profiles,

@@ -10,8 +10,8 @@ import pandas as pd
 from hcsnip.estimators.covariates import Adjustment, adjust
 from hcsnip.estimators.preparation import Preparation, learn_preparation
 from hcsnip.kernels.distances import CORRELATIONS
+from hcsnip.kernels.linkage import LINKAGES
 from hcsnip.kernels.quality import check_quality
-from hcsnip.kernels.tree import LINKAGES
 from hcsnip.method.learning import SCREENS, Features, Recipe, learning_features
 from hcsnip.method.selection import CRITERIA
 from hcsnip.method.subtyping import SnipRule

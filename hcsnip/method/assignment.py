@@ -3,8 +3,10 @@
 import numpy as np
 
 from hcsnip.kernels.concordance import cluster_concordance
-from hcsnip.kernels.tree import build_tree, ward_merges
+from hcsnip.kernels.linkage import WARD, agglomerate, build_tree
+from hcsnip.kernels.sorting import stable_order
 from hcsnip.support.jit import kernel
+from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import Survival
 from hcsnip.support.parallel import parallel_map
 from hcsnip.support.types import Floats, Ints
@@ -29,8 +31,8 @@ def affinities(
         return -_ward_rises(to_training, among_training, labels, n_jobs)
     if method == "conc":
         assert outcome is not None
-        pool = to_training[:, :n_neighbours] if r_neighbours else to_training
-        nearest = np.argsort(pool, axis=1, kind="stable")[:, :n_neighbours]
+        pool = np.ascontiguousarray(to_training[:, :n_neighbours] if r_neighbours else to_training)
+        nearest = np.array([stable_order(row)[:n_neighbours].copy() for row in pool])
         concordance = cluster_concordance(*outcome, labels, r_weights)
         return (concordance[nearest] / np.arange(1, nearest.shape[1] + 1)[:, None]).sum(axis=1)
     averaging = np.eye(labels.max() + 1)[labels] / np.bincount(labels)
@@ -42,14 +44,15 @@ def affinities(
 
 def _ward_rises(to_training: Floats, among: Floats, labels: Ints, n_jobs: int | None) -> Floats:
     groups = [np.flatnonzero(labels == g) for g in range(labels.max() + 1)]
-    inner = [among[np.ix_(members, members)] for members in groups]
+    inner = [submatrix(among, members, members) for members in groups]
     heights = [build_tree(dis)[-1, 2] if len(dis) > 1 else 0.0 for dis in inner]
     step = 1 + 10_000_000 // sum(dis.size for dis in inner)
 
     def rises(first: int) -> Floats:
         new = to_training[first : first + step]
         tops = [
-            _top_heights(dis, new.take(m, axis=1)) for dis, m in zip(inner, groups, strict=True)
+            _top_heights(dis, new.take(m, axis=1), WARD)
+            for dis, m in zip(inner, groups, strict=True)
         ]
         return np.column_stack(tops) - heights
 
@@ -58,7 +61,7 @@ def _ward_rises(to_training: Floats, among: Floats, labels: Ints, n_jobs: int | 
 
 
 @kernel
-def _top_heights(inner: Floats, to_members: Floats) -> Floats:
+def _top_heights(inner: Floats, to_members: Floats, rule: int) -> Floats:
     m = len(inner)
     heights, dis = np.empty(len(to_members)), np.zeros((m + 1, m + 1))
     for new in range(len(heights)):
@@ -66,7 +69,7 @@ def _top_heights(inner: Floats, to_members: Floats) -> Floats:
             for j in range(m):
                 dis[i, j] = inner[i, j]
             dis[i, m] = dis[m, i] = to_members[new, i]
-        heights[new] = ward_merges(dis)[m - 1, 2]
+        heights[new] = agglomerate(dis, rule)[m - 1, 2]
     return heights
 
 

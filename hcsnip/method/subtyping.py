@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
+from hcsnip.kernels.linkage import build_tree
 from hcsnip.kernels.quality import Quality, quality_scores
 from hcsnip.kernels.snipping import snip
-from hcsnip.kernels.tree import build_tree, samples_under
+from hcsnip.kernels.tree import samples_under
 from hcsnip.method.selection import Selector, SurvivalOutcome
 from hcsnip.support.errors import InputError
+from hcsnip.support.layout import submatrix
 from hcsnip.support.limits import MAX_CANDIDATES
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
@@ -61,7 +63,7 @@ class SnipPlan:
         self.tree = tree = build_tree(dis, rule.linkage)
         self.kept = _first_even_split(tree, rule.minclus) if set_aside else slice(None)
         if not isinstance(self.kept, slice):
-            dis = dis[self.kept].take(self.kept, axis=1)
+            dis = submatrix(dis, self.kept, self.kept)
             profiles = None if profiles is None else profiles[self.kept]
             tree = build_tree(dis, rule.linkage)
         self.candidates = admissible_candidates(tree, rule.minclus, rule.family)

@@ -9,6 +9,7 @@ from hcsnip.kernels.two_groups import log_hazard_ratios, pairwise_logrank
 from hcsnip.method.assignment import affinities
 from hcsnip.method.permutation import draw_permutations
 from hcsnip.method.subtyping import SnipPlan, SnipRule
+from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 
@@ -38,7 +39,7 @@ class TwoTrees:
     r_weights: bool
 
     def arm(self, samples: Ints) -> Arm:
-        dis = self.among_training.take(samples, axis=0).take(samples, axis=1)
+        dis = submatrix(self.among_training, samples, samples)
         outcome = self.outcome.take(samples)
         profiles = None if self.profiles is None else self.profiles[samples]
         plan = SnipPlan(dis, self.rule, profiles)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from hcsnip.kernels.kmeans import Points, gram_pays, kmeans
-from hcsnip.kernels.tree import build_tree, cut_into
+from hcsnip.kernels.linkage import build_tree
+from hcsnip.kernels.tree import cut_into
 from hcsnip.power.design import LARGEST_EFFECT, Design
 from hcsnip.support.checks import (
     as_floats,

@@ -14,6 +14,7 @@ from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.rstyle.inputs import check_columns, completed, sample_distances, subset
 from hcsnip.support.checks import Profiles, check_choice, check_count, check_groups, check_profiles
 from hcsnip.support.errors import InputError
+from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import check_survival
 from hcsnip.support.tree_checks import check_distances
 from hcsnip.support.types import Floats, Ints
@@ -92,7 +93,7 @@ def cluster_pred(
     is_distances = _holds_distances(data.values)
     if is_distances:
         dis = check_distances(X, "X, taken as distances,")[0]
-        to_training, among = dis[np.ix_(new, train)], dis[np.ix_(train, train)]
+        to_training, among = submatrix(dis, new, train), submatrix(dis, train, train)
     else:
         to_training, among = _correlate(data, train, new, maxmiss)
     scores = affinities(

@@ -8,6 +8,7 @@ from hcsnip.rstyle.inputs import completed, order_by_name, refuse_transposed
 from hcsnip.rstyle.partitions import CheckedPartitions, check_partitions
 from hcsnip.support.checks import check_choice, check_groups, check_profiles, row_names
 from hcsnip.support.errors import InputError
+from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import check_survival
 from hcsnip.support.tree_checks import check_distances
 from hcsnip.support.types import Floats
@@ -47,7 +48,7 @@ def measure(
             order_by_name(profiles.samples, len(profiles.values), "X", n, wanted)
         ]
     if not isinstance(order, slice):
-        square = square[order].take(order, axis=1)
+        square = submatrix(square, order, order)
     scores = quality_scores(
         checked.candidates, square, index, values, oriented=oriented, n_jobs=n_jobs
     )

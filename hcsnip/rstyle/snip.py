@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.kernels.candidates import per_entry
+from hcsnip.kernels.linkage import LINKAGES, build_tree
 from hcsnip.kernels.snipping import FAMILIES, snip
-from hcsnip.kernels.tree import LINKAGES, build_tree, samples_under
+from hcsnip.kernels.tree import samples_under
 from hcsnip.method.subtyping import too_many
 from hcsnip.rstyle.inputs import completed, order_by_name, sample_distances, subset
 from hcsnip.rstyle.partitions import Partitions

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.kernels.distances import COHORT_SCALED
+from hcsnip.kernels.linkage import LINKAGES
 from hcsnip.kernels.quality import Quality, check_quality
-from hcsnip.kernels.tree import LINKAGES
 from hcsnip.method.assignment import ASSIGNMENTS
 from hcsnip.method.selection import CRITERIA
 from hcsnip.method.subtyping import SnipRule

@@ -19,7 +19,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 
 def _compiled(function: Function, **options: Any) -> Function:
     njit: Any = numba.njit
-    return njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
+    return njit(no_cfunc_wrapper=True, **(_OPTIONS | options))(function)
 
 
 def kernel(function: Function) -> Function:
@@ -38,6 +38,11 @@ def routine(function: Function) -> Function:
 def step(function: Function) -> Function:
     """A routine that neither makes nor returns an array, and so need not count references."""
     return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def literal_step(function: Function) -> Function:
+    """A step whose arithmetic is done as written, for where the last digit decides a tie."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False, fastmath=False)
 
 
 def inlined(function: Function) -> Function:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hcsnip.support.types import Floats
+from hcsnip.support.types import Floats, Ints
 
 
 def row_major_copy(values: Floats) -> Floats:
@@ -13,3 +13,11 @@ def row_major_copy(values: Floats) -> Floats:
     for first in range(0, values.shape[1], 256):
         copy[:, first : first + 256] = values[:, first : first + 256]
     return copy
+
+
+def submatrix(values: Floats, rows: Ints, columns: Ints) -> Floats:
+    """`values[np.ix_(rows, columns)]`, but quicker, and in strips that leave Ctrl-C its turn."""
+    picked, height = np.empty((len(rows), len(columns))), 1 + 1_000_000 // values.shape[1]
+    for first in range(0, len(rows), height):
+        picked[first : first + height] = values[rows[first : first + height]].take(columns, axis=1)
+    return picked

@@ -27,20 +27,26 @@ def check_distances(dis: Any, name: str = "dis") -> tuple[Floats, pd.Index | Non
             "must name the same samples in the same order."
         )
 
-    def refuse(bad: Any, problem: str) -> None:
+    def refuse(bad: Any, first: int, problem: str) -> None:
         if bad.any():
-            i, j = np.unravel_index(bad.argmax(), bad.shape)
+            i, j = np.add(np.unravel_index(bad.argmax(), bad.shape), (first, 0))
             raise InputError(
                 f"{name} {problem}: from {named([i], names)} to {named([j], names)} it is "
                 f"{values[i, j]:g}, and back {values[j, i]:g}."
             )
 
-    refuse(~np.isfinite(values), "must be finite")
-    rounding = 1e-6 * np.abs(values).max()
-    refuse(values < -rounding, "must not be negative")
-    refuse(np.abs(values - values.T) > rounding, "must be symmetric")
-    refuse(np.diag(np.diag(values) > rounding), "needs a zero diagonal (is it a similarity?)")
-    square = np.ascontiguousarray(np.maximum((values + values.T) / 2, 0))
+    # In strips, which stay in the cache when transposed and leave Ctrl-C its turn.
+    strips = {first: np.s_[first : first + 64] for first in range(0, len(values), 64)}
+    for first, rows in strips.items():
+        refuse(~np.isfinite(values[rows]), first, "must be finite")
+    rounding, square = 1e-6 * max(values.max(), -values.min()), np.empty(values.shape)
+    for first, rows in strips.items():
+        there, back = values[rows], values[:, rows].copy().T
+        refuse(there < -rounding, first, "must not be negative")
+        refuse(np.abs(there - back) > rounding, first, "must be symmetric")
+        on_diagonal = np.eye(len(there), len(values), first, bool) & (there > rounding)
+        refuse(on_diagonal, first, "needs a zero diagonal (is it a similarity?)")
+        square[rows] = np.maximum((there + back) / 2, 0)
     np.fill_diagonal(square, 0)
     return square, names
 

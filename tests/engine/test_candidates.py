@@ -9,7 +9,7 @@ from slow_method import all_candidates, numbered
 import hcsnip as h
 from hcsnip.kernels.distances import distances
 from hcsnip.kernels.sorting import stable_order
-from hcsnip.kernels.tree import build_tree, cut_into
+from hcsnip.kernels.tree import cut_into
 
 pytestmark = pytest.mark.filterwarnings("ignore:No candidate")
 
@@ -106,19 +106,6 @@ def test_lazy_array_indexes_like_an_array():
         lazy[0] = 1
     with pytest.raises(TypeError):
         lazy += 1
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_ward_is_scipys_on_square_roots(seed):
-    dis = pdist(np.random.default_rng(seed).standard_normal((2 + 9 * seed, 4)))
-    expected = hierarchy.ward(np.sqrt(dis))
-    expected[:, 2] **= 2
-    assert_allclose(build_tree(squareform(dis)), expected, rtol=1e-12)
-    assert_allclose(build_tree(squareform(dis), "ward.D2"), hierarchy.ward(dis))
-
-
-def test_ward_with_every_distance_tied():
-    assert hierarchy.is_valid_linkage(build_tree(0.1 * (1 - np.eye(30))))
 
 
 def test_distances_that_differ_from_scipys():

@@ -1,4 +1,7 @@
-"""Work never takes more cores than it was given."""
+"""Work never takes more cores than it was given, and gives way to Ctrl-C."""
+
+import signal
+import threading
 
 import numpy as np
 import pytest
@@ -40,3 +43,19 @@ def test_a_limit_holds_for_the_block_alone():
     with core_limit(1):
         assert (worker_count(-1), workers_beside(LARGE), blas_threads()) == (1, 1, 1)
     assert (worker_count(4), blas_threads()) == (4, usual)
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+@pytest.mark.parametrize("way", ["interruptible", "parallel_map"])
+def test_ctrl_c_does_not_wait_for_the_work(way):
+    is_first, released, finished = threading.Lock(), threading.Event(), []
+
+    def work(_):
+        if is_first.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        finished.append(released.wait(20))
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptible(work)(LARGE) if way == "interruptible" else list(parallel_map(work, "ab", 2))
+    assert not finished
+    released.set()

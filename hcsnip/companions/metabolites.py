@@ -7,8 +7,10 @@ import pandas as pd
 
 from hcsnip.support.checks import check_profiles, named
 from hcsnip.support.errors import InputError
+from hcsnip.support.parallel import interruptible
 
 
+@interruptible
 def prepare_metabolites(X: Any) -> pd.DataFrame:
     """Fill gaps with half the feature's mean, take log2, and z-score samples and then features."""
     values, samples, features = check_profiles(X)

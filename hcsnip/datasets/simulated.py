@@ -47,7 +47,9 @@ def simulate_cohort(
     censoring = check_number(censoring, "censoring", 0, 0.99)
     rng = np.random.default_rng(check_seed(random_state))
     subtype = rng.permutation(n) % k
-    values = rng.standard_normal((n, p))
+    values = np.empty((n, p))
+    for row in values:  # one call would keep Ctrl-C waiting
+        rng.standard_normal(out=row)
     width = max(p // max(10, k), 1)
     for split in range(k):
         if split < k - 1:

@@ -26,8 +26,8 @@ class Points(NamedTuple):
     is_gram: bool
 
     @property
-    def nbytes(self) -> int:
-        return self.rows.nbytes
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.shape
 
     def squared_distances(self) -> Floats:
         if not self.is_gram:
@@ -38,6 +38,7 @@ class Points(NamedTuple):
         return np.maximum(half, 0, out=half)
 
 
+@interruptible
 def centred(values: Floats) -> Floats:
     """A C-ordered copy with column means of zero, in which a constant column is exactly zero."""
     shifted = np.subtract(values, values[0], order="C")

@@ -26,7 +26,7 @@ class SquaredDifferences:
 
     def __init__(self, values: Floats) -> None:
         n, p = values.shape
-        self._values, self.nbytes = centred(values), values.nbytes
+        self._values, self.shape = centred(values), values.shape
         self._rows = np.empty((min(p, max(n // 2, _CACHED_NUMBERS // p)), p))
         self._cached = np.empty(0, np.int64)
 

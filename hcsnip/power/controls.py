@@ -7,8 +7,10 @@ import pandas as pd
 
 from hcsnip.support.checks import check_profiles, match_samples, named, varying
 from hcsnip.support.errors import InputError
+from hcsnip.support.parallel import interruptible
 
 
+@interruptible
 def standardize(X: Any, is_control: Any, *, log: bool = True) -> Any:
     """`(log x − control mean) / control sd` for each feature of samples × features.
 

@@ -19,6 +19,7 @@ from hcsnip.support.checks import (
 )
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import MAX_SAMPLES, MAX_SIMULATED_VALUES, check_simulated_size
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints, Seed
 
 _PATTERNS = ("+++", "---", "++-", "-+-", "+--", "--+", "+-+", "-++")
@@ -97,6 +98,10 @@ class Design:
         resized._set_samples(n_samples)
         return resized
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_samples, self.n_features
+
     def noise(self, rng: np.random.Generator) -> Floats:
         n, p, r = self.n_samples, self.n_features, self.r
         if self._factor is not None:
@@ -109,6 +114,7 @@ class Design:
         noise += shared.take(np.arange(p) // self.block_size, axis=1)
         return noise
 
+    @interruptible
     def simulate(self, effect: float = 1.0, random_state: Seed = None) -> tuple[Floats, Ints]:
         """One cohort: samples × features, and each sample's subtype from 1."""
         effect = check_number(effect, "effect", 0, LARGEST_EFFECT)

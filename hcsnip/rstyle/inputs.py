@@ -55,7 +55,7 @@ def sample_distances(a: Profiles, metric: str, b: Profiles | None = None) -> Flo
     # After a small product, idle BLAS threads would spin for longer than the test that follows.
     with one_blas_thread() if len(a.values) * a.values.size < 2e8 else nullcontext():
         dis = distances(a.values, None if b is None else b.values, metric=metric)
-    if not (np.isfinite(dis).all() and dis.min() >= 0):
+    if not (dis.min() >= 0 and dis.max() < np.inf):
         row = (~np.isfinite(dis) | (dis < 0)).sum(axis=1).argmax()
         raise InputError(
             f"The {metric} distance is undefined for sample {named([row], a.samples)}."

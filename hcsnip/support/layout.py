@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 
+@interruptible
 def row_major_copy(values: Floats) -> Floats:
     """A writable copy in C order. NumPy's own is several times slower on a transposed matrix."""
     if not values.flags.f_contiguous or values.size < 100_000:

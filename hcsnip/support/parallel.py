@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, wraps
+from math import prod
 from multiprocessing.pool import ThreadPool
 from typing import Any, ParamSpec, TypeVar
 
@@ -86,12 +87,14 @@ def parallel_map(
 def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Let Ctrl-C through while native code works on a large array, by waiting in another thread.
 
-    An interrupted call runs on to its end unseen, so `function` must not change its arguments.
+    An argument is large by its `shape`. An interrupted call runs on to its end unseen, so
+    `function` must not change its arguments.
     """
 
     @wraps(function)
     def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        is_large = any(getattr(arg, "nbytes", 0) > 4_000_000 for arg in args)
+        shapes = (getattr(arg, "shape", ()) for arg in (*args, *kwargs.values()))
+        is_large = max(map(prod, shapes), default=0) > 500_000
         if not (is_large and threading.current_thread() is threading.main_thread()):
             return function(*args, **kwargs)
         with ThreadPool(1) as pool:

@@ -23,8 +23,7 @@ class Tables:
         self.candidates, self.dis, self.profiles = candidates, dis, profiles
         self.size = candidates.cluster_sizes.astype(float)
         self.pairs = self.size * (self.size - 1) / 2
-        self.condensed = clusters.condense(dis, np.empty(len(dis) * (len(dis) - 1) // 2))
-        self.n_pairs, self.nbytes = len(self.condensed), dis.nbytes
+        self.n_pairs, self.shape = len(dis) * (len(dis) - 1) // 2, dis.shape
         self.entry_sizes = candidates.entry_sizes
         self.per_entry: dict[object, Any] = {}
 
@@ -33,6 +32,9 @@ class Tables:
         return value
 
     # Sums over all pairs.
+
+    def _condensed(self) -> Floats:
+        return clusters.condense(self.dis, np.empty(self.n_pairs))
 
     def _condensed_sum(self) -> float:
         return float(self.condensed.sum())

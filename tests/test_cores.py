@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info
 
 import hcsnip as h
+from hcsnip.kernels.kmeans import cluster_sums
 from hcsnip.support.parallel import core_limit, interruptible, parallel_map, worker_count
 
 LARGE = np.zeros(1_000_000)
@@ -59,3 +60,17 @@ def test_ctrl_c_does_not_wait_for_the_work(way):
         interruptible(work)(LARGE) if way == "interruptible" else list(parallel_map(work, "ab", 2))
     assert not finished
     released.set()
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
+def test_ctrl_c_in_compiled_code_stays_a_keyboard_interrupt():
+    arguments = np.ones((2000, 2000)), np.zeros(2000, np.int64), 1
+    cluster_sums(*arguments)
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            while True:
+                cluster_sums(*arguments)
+    finally:
+        signal.signal(signal.SIGALRM, handler)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,12 +23,30 @@ def _compiled(function: Function, **options: Any) -> Function:
     return njit(no_cfunc_wrapper=True, **(_OPTIONS | options))(function)
 
 
+class _Kernel(CPUDispatcher):
+    """Numba turns a Ctrl-C into a SystemError if the result is a tuple that holds an array."""
+
+    def __call__(self, *args: Any) -> Any:
+        try:
+            return super().__call__(*args)
+        except SystemError as error:
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
     try:
-        return _compiled(function, nogil=True, _nrt=True, cache=True)
+        compiled: Any = _compiled(function, nogil=True, _nrt=True, cache=True)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return _compiled(function, nogil=True, _nrt=True)
+        compiled = _compiled(function, nogil=True, _nrt=True)
+    if isinstance(compiled, CPUDispatcher):  # it is not under NUMBA_DISABLE_JIT
+        compiled.__class__ = _Kernel
+    return compiled
 
 
 def routine(function: Function) -> Function:

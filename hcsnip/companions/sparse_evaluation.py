@@ -136,7 +136,7 @@ def _one_split(
     values = centred(original)
     start = kmeans(as_points(values), k, _STARTS, rng)
     path = partial(kmeans_path, k=k, bounds=protocol.bounds, restart=not protocol.by_accuracy)
-    fits = path(values, rng, start=start)
+    fits, unweighted = path(values, rng, start=start), distances(values, metric="euclidean")
 
     def majority(labels: Ints) -> Ints:
         return np.array([np.bincount(known[labels == c]).argmax() for c in range(k)])
@@ -160,7 +160,9 @@ def _one_split(
             "weighted": weights,
         }
         for name, scale in spaces.items():
-            dis = distances(weighted_columns(values, scale), metric="euclidean")
+            dis = unweighted
+            if (scale != 1).any():
+                dis = distances(weighted_columns(values, scale), metric="euclidean")
             found[f"silhouette_{name}"] = score_labels(labels, dis, "avg.silwidth")[0]
         return {**found, "n_features": float(np.count_nonzero(weights))}
 

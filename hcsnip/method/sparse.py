@@ -129,8 +129,9 @@ def _reclustered(values: Floats, weights: Floats, means: Floats, rng: np.random.
 
 def nearest_centre(values: Floats, centres: Floats, weights: Floats) -> Ints:
     """For each sample, the centre that is nearest in the weighted features."""
-    origin = centres.mean(axis=0)
-    return nearest_mean(*(weighted_columns(rows - origin, weights) for rows in (values, centres)))
+    kept = np.flatnonzero(weights)
+    origin, scale = centres[:, kept].mean(axis=0), np.sqrt(weights[kept])
+    return nearest_mean(*((rows[:, kept] - origin) * scale for rows in (values, centres)))
 
 
 def pair_differences(

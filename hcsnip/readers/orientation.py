@@ -14,6 +14,7 @@ from hcsnip.readers.layout import Row, is_annotation, is_untitled
 from hcsnip.readers.matrix import Label, Matrix
 from hcsnip.support.checks import check_choice, check_profiles
 from hcsnip.support.errors import InputError, some
+from hcsnip.support.layout import submatrix
 from hcsnip.support.types import Floats
 
 ORIENTATIONS = ("samples-in-rows", "samples-in-columns")
@@ -39,7 +40,8 @@ class Oriented:
     def frame(self, rows: Any, name: str) -> pd.DataFrame:
         """A checked copy of these samples' profiles."""
         index = pd.Index([self.samples[row] for row in rows], name="sample")
-        X = pd.DataFrame(self.values[rows], index, pd.Index(self.features), copy=False)
+        picked = submatrix(self.values, np.asarray(rows, np.int64))
+        X = pd.DataFrame(picked, index, pd.Index(self.features), copy=False)
         check_profiles(X, name)
         return X
 
@@ -100,7 +102,7 @@ def orient(matrix: Matrix, in_rows: bool, label: Label | None, known: Collection
     aside += [name for name, keep in zip(header, keep_columns, strict=True) if name and not keep]
     dropped = [name for name, keep in zip(rows, keep_rows, strict=True) if not keep]
     if dropped or not all(keep_columns):
-        values = values[np.ix_(keep_rows, keep_columns)]
+        values = submatrix(values, np.flatnonzero(keep_rows), np.flatnonzero(keep_columns))
         rows, header = list(compress(rows, keep_rows)), list(compress(header, keep_columns))
     cautions = [*matrix.cautions]
     cautions += ["the rows have no names and were numbered"] * (label is None)

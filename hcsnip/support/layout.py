@@ -17,9 +17,14 @@ def row_major_copy(values: Floats) -> Floats:
     return copy
 
 
-def submatrix(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    """`values[np.ix_(rows, columns)]`, but quicker, and in strips that leave Ctrl-C its turn."""
-    picked, height = np.empty((len(rows), len(columns))), 1 + 1_000_000 // values.shape[1]
+@interruptible
+def submatrix(values: Floats, rows: Ints, columns: Ints | None = None) -> Floats:
+    """These rows and columns in C order, a strip at a time, which is quicker than `np.ix_`."""
+    columns = np.arange(values.shape[1]) if columns is None else columns
+    picked = target = np.empty((len(rows), len(columns)))
+    if values.strides[0] < values.strides[1]:
+        values, rows, columns, target = values.T, columns, rows, picked.T
+    height = max(32, 1_000_000 // max(values.shape[1], 1))
     for first in range(0, len(rows), height):
-        picked[first : first + height] = values[rows[first : first + height]].take(columns, axis=1)
+        target[first : first + height] = values[rows[first : first + height]].take(columns, axis=1)
     return picked

@@ -99,7 +99,12 @@ def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, 
             return function(*args, **kwargs)
         with ThreadPool(1) as pool:
             # joblib's record of nesting stays behind in this thread.
-            return pool.apply(copy_context().run, (_call, _is_nested(), function, *args), kwargs)
+            call = (_call, _is_nested(), function, *args)
+            result = pool.apply_async(copy_context().run, call, kwargs)
+            # An endless wait misses a signal that comes just before it, and on Windows any.
+            while not result.ready():
+                result.wait(0.1)
+            return result.get()
 
     return wrapper
 

@@ -139,7 +139,9 @@ def test_missing_extra(write, monkeypatch, name, library):
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "xls", "parquet", "h5ad", "rds", "rda", "gz", "csv"])
-@pytest.mark.parametrize("content", [b"", bytes(range(256)), gzip.compress(b"a,b\n" * 999)[:30]])
+@pytest.mark.parametrize(
+    "content", [b"", bytes(range(256)), gzip.compress(b"a,b\n" * 999, mtime=0)[:30]]
+)
 def test_damaged_file(write, suffix, content):
     for read in (read_profiles, read_table):
         with pytest.raises(InputError, match=rf"bad\.{suffix}|pip install"):

@@ -66,6 +66,9 @@ def r_functions(run):
     expr, time, status = run.data.expr, run.data.surv_time, run.data.status
     tree = {"dis_method": run.metric, "link_method": run.linkage, "minclus": max(4, run.n // 40)}
     cl = run("HCsnipper", h.HCsnipper, expr, **tree)
+    gappy = expr.iloc[: 10_000_000 // run.n]
+    gappy = gappy.mask(np.random.default_rng(0).random(gappy.shape) < 0.02)
+    run("… with 2% gaps‡", h.HCsnipper, gappy, **tree)
     run("measure", h.measure, cl.admissible, cl.dis)
     run("surv_measure", h.surv_measure, cl.admissible, time, status)
     best = run("perm_test, 1,000 permutations", h.perm_test, cl, time, status, random_state=0).best

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hcsnip.support.jit import kernel
-from hcsnip.support.parallel import interruptible
+from hcsnip.support.parallel import counted
 from hcsnip.support.types import Bools, Floats, Ints
 
 _NEIGHBOURS = 10
@@ -48,7 +48,6 @@ class _Donors(NamedTuple):
     reach: Floats  # per feature: no donor beyond this is of use to any of its gaps
 
 
-@interruptible
 def fill_gaps(values: Floats, training: Floats) -> Floats:
     """Give each gap its own sample's mean over the features nearest in `training`.
 
@@ -73,12 +72,13 @@ def fill_gaps(values: Floats, training: Floats) -> Floats:
     order, is_sparse = np.argsort(n_gaps == 0), np.isnan(training).mean() < _SPARSE_BELOW
     parts = np.split(order, range(_TILE, len(order), _TILE))
     tiles = [_Tile(training, level, part, is_sparse) for part in parts]
-    for first, tile in enumerate(tiles):
-        for other in tiles[first:] if n_gaps[tile.features].any() else ():
-            apart = tile.distances(other)
-            _offer(donors, is_gap, tile.features, other.features, apart)
-            if other is not tile:
-                _offer(donors, is_gap, other.features, tile.features, apart.T.copy())
+    n_gappy = sum(n_gaps[part].any() for part in parts)
+    pairs = [(tile, other) for i, tile in enumerate(tiles[:n_gappy]) for other in tiles[i:]]
+    for tile, other in counted(pairs, len(pairs), "filling gaps"):
+        apart = tile.distances(other)
+        _offer(donors, is_gap, tile.features, other.features, apart)
+        if other is not tile:
+            _offer(donors, is_gap, other.features, tile.features, apart.T.copy())
     filled = np.array(values, order="C")
     given = values[samples[:, None], donors.features]
     filled[samples, features] = given.mean(axis=1, where=donors.features >= 0)

@@ -86,15 +86,12 @@ class AnyDifferences:
 
     def dissimilarity(self, weights: Floats) -> Floats:
         kept, n = np.flatnonzero(weights), len(self._values)
-        columns, height = (
-            self._values.take(kept, axis=1),
-            min(32, 1 + _TERMS_PER_CALL // (n * len(kept))),
-        )
+        columns = self._values.take(kept, axis=1)
+        height = min(32, 1 + _TERMS_PER_CALL // columns.size)
 
         def strip(first: int) -> Floats:
-            return _sum_over_features(
-                columns, self._squared, weights[kept], first, min(first + height, n)
-            )
+            stop = min(first + height, n)
+            return _sum_over_features(columns, self._squared, weights[kept], first, stop)
 
         lower = np.vstack(list(parallel_map(strip, range(0, n, height), self._n_jobs)))
         return (lower + lower.T) * self._scale
@@ -107,9 +104,8 @@ class AnyDifferences:
             features = self._values[:, first : first + width].T.copy()
             return _sum_over_pairs(features, self._squared, pair_weights)
 
-        return np.concatenate(
-            list(parallel_map(block, range(0, len(weights), width), self._n_jobs))
-        )
+        blocks = parallel_map(block, range(0, len(weights), width), self._n_jobs)
+        return np.concatenate(list(blocks))
 
 
 @step

@@ -14,12 +14,13 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import cohorts
 import matplotlib
 import numpy as np
 from measuring import header, row, seconds_and_peak, signal_times
 
 import hcsnip as h
-from hcsnip import datasets, plots, power
+from hcsnip import datasets, plots, power, readers
 
 # Patients, features, and the permutations or resamples of the calls marked *.
 SIZES = {"small": (60, 200, 19), "usual": (500, 20_000, 19), "large": (5_000, 20_000, 2)}
@@ -171,6 +172,9 @@ def commands(run):
     run.data.clinical.to_csv("y.csv")
     run("read_cohort‡", h.read_cohort, "x.csv", "y.csv", time="time", event="event")
     run("read_profiles‡", h.read_profiles, "x.csv")
+    run("readers.join_profiles‡", readers.join_profiles, "x.csv", "y.csv")
+    table = run("readers.read_table", readers.read_table, "y.csv")
+    run("readers.pick_column", readers.pick_column, table, "time")
     cohort = "x.csv y.csv --time time --event event --permutations 19"
     for name, arguments in {
         "fit": f"{cohort} --out fit",
@@ -185,10 +189,21 @@ def commands(run):
         run(f"hcsnip {name}‡", subprocess.run, command, check=True, capture_output=True)
 
 
+def examples(run):
+    """These bring their own data."""
+    run("datasets.load_breast_cancer", datasets.load_breast_cancer)
+    run("datasets.load_leukemia", cohorts.load, "leukemia")
+    run("datasets.load_glioblastoma", cohorts.load, "gbm")
+    run("datasets.write_example", datasets.write_example, "example")
+    command = [sys.executable, "-m", "hcsnip", "demo"]
+    run("hcsnip demo", subprocess.run, command, check=True, capture_output=True)
+
+
 def measure(name):
     warnings.simplefilter("ignore")
     matplotlib.use("Agg")
     groups = (r_functions, estimators, companions, figures, commands)[: 2 if name in SHAPES else 5]
+    groups += (examples,) * (name == "small")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # The first pass loads libraries and compiled code.

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hcsnip.support.jit import kernel
+from hcsnip.support.layout import row_major_copy
 from hcsnip.support.parallel import counted
 from hcsnip.support.types import Bools, Floats, Ints
 
@@ -19,7 +20,8 @@ class _Tile:
     """Some features of the training data, with zeros in their gaps."""
 
     def __init__(self, training: Floats, level: Floats, features: Ints, is_sparse: bool) -> None:
-        self.features, self.known = features, training.take(features, axis=1) - level[:, None]
+        self.features = features
+        self.known = np.subtract(training[:, features], level[:, None], order="C")
         gaps = np.isnan(self.known)
         self.known[gaps] = 0
         self.squares = self.known**2
@@ -53,10 +55,10 @@ def fill_gaps(values: Floats, training: Floats) -> Floats:
 
     Rows are samples, and none affects another. `values` itself comes back if it has no gaps.
     """
+    if not np.isnan(values).any():
+        return values
     is_gap = np.isnan(values.T, order="C")
     n_gaps = is_gap.sum(axis=1)
-    if not n_gaps.any():
-        return values
     features, samples = np.nonzero(is_gap)
     shape = (len(samples), _NEIGHBOURS)
     donors = _Donors(
@@ -79,7 +81,7 @@ def fill_gaps(values: Floats, training: Floats) -> Floats:
         _offer(donors, is_gap, tile.features, other.features, apart)
         if other is not tile:
             _offer(donors, is_gap, other.features, tile.features, apart.T.copy())
-    filled = np.array(values, order="C")
+    filled = row_major_copy(values)
     given = values[samples[:, None], donors.features]
     filled[samples, features] = given.mean(axis=1, where=donors.features >= 0)
     return filled

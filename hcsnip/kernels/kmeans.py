@@ -32,7 +32,8 @@ class Points(NamedTuple):
     def squared_distances(self) -> Floats:
         if not self.is_gram:
             return distances(self.rows, metric="sqeuclidean")
-        half = np.add.outer(*[np.diag(self.rows) / 2] * 2)
+        half_norms = np.diag(self.rows) / 2
+        half = np.add.outer(half_norms, half_norms)
         half -= self.rows
         half *= 2
         return np.maximum(half, 0, out=half)

@@ -10,11 +10,19 @@ from hcsnip.support.jit import ZERO, kernel, literal_step, step
 from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
-WARD, _SINGLE, _COMPLETE, _AVERAGE, _MCQUITTY, _MEDIAN, _CENTROID = range(7)
+# NumPy's integers, so that kernels can pass them on: see `ZERO`.
+WARD, _SINGLE, _COMPLETE, _AVERAGE, _MCQUITTY, _MEDIAN, _CENTROID = np.arange(7, dtype=np.int64)
 LINKAGES = {
-    **dict.fromkeys(("ward", "ward.D", "ward.D2"), WARD),
-    **{"single": _SINGLE, "complete": _COMPLETE, "average": _AVERAGE},
-    **{"mcquitty": _MCQUITTY, "weighted": _MCQUITTY, "centroid": _CENTROID, "median": _MEDIAN},
+    "ward": WARD,
+    "ward.D": WARD,
+    "ward.D2": WARD,
+    "single": _SINGLE,
+    "complete": _COMPLETE,
+    "average": _AVERAGE,
+    "mcquitty": _MCQUITTY,
+    "weighted": _MCQUITTY,
+    "centroid": _CENTROID,
+    "median": _MEDIAN,
 }
 _FARTHEST = 2**63 - 1
 _UNKNOWN = -1
@@ -31,7 +39,9 @@ def build_tree(dis: Floats, method: str = "ward") -> Floats:
 
 
 @literal_step
-def _join(rule: int, a: Floats, b: Floats, height: float, na: float, nb: float, n: Floats) -> None:
+def _join(
+    rule: np.int64, a: Floats, b: Floats, height: float, na: float, nb: float, n: Floats
+) -> None:
     """Lance and Williams's update: turn `a` into the distances from the union of two clusters."""
     if rule == WARD:
         for i in range(len(a)):
@@ -69,7 +79,7 @@ def _find_nearest(bits: Ints, barred: Ints, x: int, nearest: Ints, bound_bits: I
 
 
 @kernel
-def agglomerate(dis: Floats, rule: int) -> Floats:
+def agglomerate(dis: Floats, rule: np.int64) -> Floats:
     """Merge the closest pair, the first of any that tie, until one is left. Overwrites `dis`.
 
     A cluster lives in the row of its first sample, and knows a lower bound on its distance to the

@@ -51,8 +51,7 @@ def _ward_rises(to_training: Floats, among: Floats, labels: Ints, n_jobs: int | 
     def rises(first: int) -> Floats:
         new = to_training[first : first + step]
         tops = [
-            _top_heights(dis, new.take(m, axis=1), WARD)
-            for dis, m in zip(inner, groups, strict=True)
+            _top_heights(dis, new.take(m, axis=1)) for dis, m in zip(inner, groups, strict=True)
         ]
         return np.column_stack(tops) - heights
 
@@ -61,7 +60,7 @@ def _ward_rises(to_training: Floats, among: Floats, labels: Ints, n_jobs: int | 
 
 
 @kernel
-def _top_heights(inner: Floats, to_members: Floats, rule: int) -> Floats:
+def _top_heights(inner: Floats, to_members: Floats) -> Floats:
     m = len(inner)
     heights, dis = np.empty(len(to_members)), np.zeros((m + 1, m + 1))
     for new in range(len(heights)):
@@ -69,7 +68,7 @@ def _top_heights(inner: Floats, to_members: Floats, rule: int) -> Floats:
             for j in range(m):
                 dis[i, j] = inner[i, j]
             dis[i, m] = dis[m, i] = to_members[new, i]
-        heights[new] = agglomerate(dis, rule)[m - 1, 2]
+        heights[new] = agglomerate(dis, WARD)[m - 1, 2]
     return heights
 
 

@@ -9,6 +9,7 @@ from functools import reduce
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from hcsnip.support.layout import submatrix
 from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
@@ -117,9 +118,8 @@ class Guide:
         self, gram: Floats, rows: Ints, design: Floats, standardise: bool
     ) -> tuple[Floats, float]:
         solve, n = self.solve, len(self.design)
-        kernel = np.empty((len(rows), n), np.float32 if n >= _SINGLE_PRECISION_FROM else float)
-        for first in range(0, len(rows), 256):
-            kernel[first : first + 256] = gram[rows[first : first + 256]].take(rows[:n], axis=1)
+        precision = "float32" if n >= _SINGLE_PRECISION_FROM else "float64"
+        kernel = submatrix(gram, rows, rows[:n], precision)
         to_fit = kernel @ solve.T.astype(kernel.dtype)
         explained = (2 * to_fit - design @ (solve @ to_fit[:n])) * design
         self.lengths = _lengths(np.diag(gram)[rows] - explained.sum(axis=1), n, standardise)

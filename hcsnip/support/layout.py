@@ -18,10 +18,13 @@ def row_major_copy(values: Floats) -> Floats:
 
 
 @interruptible
-def submatrix(values: Floats, rows: Ints, columns: Ints | None = None) -> Floats:
+def submatrix(
+    values: Floats, rows: Ints, columns: Ints | None = None, dtype: str = "float64"
+) -> Floats:
     """These rows and columns in C order, a strip at a time, which is quicker than `np.ix_`."""
     columns = np.arange(values.shape[1]) if columns is None else columns
-    picked = target = np.empty((len(rows), len(columns)))
+    picked: Floats = np.empty((len(rows), len(columns)), dtype)
+    target = picked
     if values.strides[0] < values.strides[1]:
         values, rows, columns, target = values.T, columns, rows, picked.T
     height = max(32, 1_000_000 // max(values.shape[1], 1))

@@ -25,7 +25,8 @@ def tie_sums(
     for c in range(n_clusters):
         for sample in members_of(candidates, c):
             is_member[sample, c] = 1
-    own, within = np.zeros(len(candidates.entry_start) - 1), np.zeros(len(candidates.entry_start))
+    n_entries = len(candidates.entry_start) - 1
+    own, within = np.zeros(n_entries), np.zeros(n_entries)
     products, second = np.zeros((n_clusters, len(second_clusters))), np.zeros(len(second_clusters))
     counts, size = np.zeros(n_clusters, np.int32), 0
     for item in tied:
@@ -48,7 +49,7 @@ def tie_sums(
             if is_first[c]:
                 for column in range(len(second)):
                     products[c, column] += count * second[column]
-        for entry in range(len(own)):
+        for entry in range(n_entries):
             own[entry] += within[entry] * (size - within[entry])
             within[entry] = 0
         size = 0

@@ -21,5 +21,5 @@ from .rstyle.measures import surv_measure as surv_measure
 from .rstyle.perm_test import perm_test as perm_test
 from .rstyle.snip import HCsnipper as HCsnipper
 from .rstyle.two_trees import TwoHC_assign as TwoHC_assign
-from .rstyle.two_trees_test import TwoHC_perm as TwoHC_perm
+from .rstyle.two_trees_perm import TwoHC_perm as TwoHC_perm
 from .support.errors import InputError as InputError

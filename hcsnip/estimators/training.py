@@ -14,7 +14,7 @@ from hcsnip.kernels.linkage import LINKAGES
 from hcsnip.kernels.quality import check_quality
 from hcsnip.method.learning import SCREENS, Features, Recipe, learning_features
 from hcsnip.method.selection import CRITERIA
-from hcsnip.method.subtyping import SnipRule
+from hcsnip.method.subtyping import SnipSettings
 from hcsnip.support.checks import (
     check_choice,
     check_count,
@@ -150,7 +150,7 @@ def _check_recipe(snipper: Any, p: int, seed: int | None) -> Recipe:
             f"A correlation between patients needs 3 or more features that vary, and there are "
             f"{count}. Use metric='euclidean'."
         )
-    rule = SnipRule(
+    rule = SnipSettings(
         check_choice(snipper.linkage, "linkage", LINKAGES),
         _count_or_auto(snipper.min_cluster_size, "min_cluster_size", 0),
         check_quality(snipper.quality, "quality"),

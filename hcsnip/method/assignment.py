@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hcsnip.kernels.concordance import cluster_concordance
 from hcsnip.kernels.linkage import WARD, agglomerate, build_tree
 from hcsnip.kernels.sorting import stable_order
+from hcsnip.kernels.survival_agreement import survival_agreement
 from hcsnip.support.jit import kernel
 from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import Survival
@@ -33,8 +33,8 @@ def affinities(
         assert outcome is not None
         pool = np.ascontiguousarray(to_training[:, :n_neighbours] if r_neighbours else to_training)
         nearest = np.array([stable_order(row)[:n_neighbours].copy() for row in pool])
-        concordance = cluster_concordance(*outcome, labels, r_weights)
-        return (concordance[nearest] / np.arange(1, nearest.shape[1] + 1)[:, None]).sum(axis=1)
+        agreement = survival_agreement(*outcome, labels, r_weights)
+        return (agreement[nearest] / np.arange(1, nearest.shape[1] + 1)[:, None]).sum(axis=1)
     averaging = np.eye(labels.max() + 1)[labels] / np.bincount(labels)
     closeness = -(to_training @ averaging)
     if method == "centroid":

@@ -11,7 +11,7 @@ from hcsnip.kernels.distances import CORRELATIONS, distances, from_unit_profiles
 from hcsnip.kernels.logrank import logrank_scores
 from hcsnip.method.centres import Centres, Space, find_centres, into_space
 from hcsnip.method.guide import Guide, guide_basis
-from hcsnip.method.subtyping import SnipPlan, SnipRule
+from hcsnip.method.subtyping import CandidateSnips, SnipSettings
 from hcsnip.support.jit import kernel
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
@@ -28,7 +28,7 @@ class Recipe:
     screen: str
     n_features: int
     metric: str
-    rule: SnipRule
+    rule: SnipSettings
     criterion: str
     guidance: float
     seed: int
@@ -165,7 +165,7 @@ class Learner:
 
     def _plan(
         self, features: Ints, weights: Floats | None, guide: Floats
-    ) -> tuple[Space, Floats, SnipPlan]:
+    ) -> tuple[Space, Floats, CandidateSnips]:
         """The space, every row's point in it, and the training rows' tree."""
         metric, n = self.recipe.metric, len(self.train)
         picked = _residuals(self.values, self.rows, features, self.design, self.slopes)
@@ -179,7 +179,7 @@ class Learner:
         else:
             dis = distances(points[:n], metric=metric)
         space = Space(features, weights, metric, _stretch(dis, guide, self.recipe.guidance))
-        return space, points, SnipPlan(dis, self.rule, picked[:n], set_aside=True)
+        return space, points, CandidateSnips(dis, self.rule, picked[:n], set_aside=True)
 
     def screen_strength(self, rows: Ints, excess: Floats) -> Floats:
         """How closely each feature follows each row of `excess`, the outcomes of `rows`."""

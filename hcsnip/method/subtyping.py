@@ -17,7 +17,7 @@ from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
 
-class SnipRule(NamedTuple):
+class SnipSettings(NamedTuple):
     """Without a quality index, the survival score decides alone."""
 
     linkage: str
@@ -51,25 +51,29 @@ def admissible_candidates(tree: Floats, minclus: int, family: str) -> Candidates
     return candidates
 
 
-class SnipPlan:
+class CandidateSnips:
     """The tree, its candidates and their quality: all that does not depend on the outcome.
 
     With `set_aside`, root branches below the minimum size are left out, and get the label −1.
     """
 
     def __init__(
-        self, dis: Floats, rule: SnipRule, profiles: Floats | None = None, set_aside: bool = False
+        self,
+        dis: Floats,
+        settings: SnipSettings,
+        profiles: Floats | None = None,
+        set_aside: bool = False,
     ) -> None:
-        self.tree = tree = build_tree(dis, rule.linkage)
-        self.kept = _first_even_split(tree, rule.minclus) if set_aside else slice(None)
+        self.tree = tree = build_tree(dis, settings.linkage)
+        self.kept = _first_even_split(tree, settings.minclus) if set_aside else slice(None)
         if not isinstance(self.kept, slice):
             dis = submatrix(dis, self.kept, self.kept)
             profiles = None if profiles is None else profiles[self.kept]
-            tree = build_tree(dis, rule.linkage)
-        self.candidates = admissible_candidates(tree, rule.minclus, rule.family)
+            tree = build_tree(dis, settings.linkage)
+        self.candidates = admissible_candidates(tree, settings.minclus, settings.family)
         self.quality = None
-        if self.candidates.n_candidates and rule.quality is not None:
-            self.quality = quality_scores(self.candidates, dis, rule.quality, profiles)
+        if self.candidates.n_candidates and settings.quality is not None:
+            self.quality = quality_scores(self.candidates, dis, settings.quality, profiles)
 
     def best(self, outcome: Survival, criterion: str, strata: Ints | None = None) -> Ints:
         """The winning labels from 0: one cluster where nothing is admissible."""

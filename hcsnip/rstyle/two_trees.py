@@ -11,8 +11,8 @@ from hcsnip.kernels.linkage import LINKAGES
 from hcsnip.kernels.quality import Quality, check_quality
 from hcsnip.method.assignment import ASSIGNMENTS
 from hcsnip.method.selection import CRITERIA
-from hcsnip.method.subtyping import SnipRule
-from hcsnip.method.treatment import Arm, TwoTrees, competing_betas, preferred_arms
+from hcsnip.method.subtyping import SnipSettings
+from hcsnip.method.two_trees import Arm, TwoTrees, competing_betas, preferred_arms
 from hcsnip.rstyle.inputs import check_columns, completed, refuse_transposed, sample_distances
 from hcsnip.support.checks import (
     Profiles,
@@ -85,7 +85,7 @@ def TwoHC_assign(
     """
     default_method = "conc" if r_compat else "centroid"
     assignment = check_choice(assign_method or default_method, "assign_method", ASSIGNMENTS)
-    rule = SnipRule(
+    settings = SnipSettings(
         check_choice(link_method, "link_method", LINKAGES),
         check_count(minclus, "minclus"),
         check_quality(method2, "method2"),
@@ -108,9 +108,9 @@ def TwoHC_assign(
     trees = TwoTrees(
         sample_distances(training, dis_method),
         sample_distances(new, dis_method, training),
-        training.values if rule.quality == "igp" else None,
+        training.values if settings.quality == "igp" else None,
         outcome,
-        rule,
+        settings,
         criterion,
         assignment,
         r_compat,

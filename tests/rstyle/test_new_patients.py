@@ -7,7 +7,7 @@ from sksurv.metrics import concordance_index_censored
 from slow_method import concordance_table
 
 import hcsnip as h
-from hcsnip.kernels.concordance import cluster_concordance
+from hcsnip.kernels.survival_agreement import survival_agreement
 from hcsnip.method.assignment import ASSIGNMENTS, pruned
 
 DATA = h.datasets.simulate_cohort(
@@ -33,7 +33,7 @@ def assign(new=X[NEW.index], **changes):
 def test_concordance_follows_the_definition(seed):
     rng = np.random.default_rng(seed)
     case = rng.integers(6, size=14).astype(float), rng.random(14) < 0.6, np.arange(14) % 3
-    assert_allclose(cluster_concordance(*case, False), concordance_table(*case))
+    assert_allclose(survival_agreement(*case, False), concordance_table(*case))
 
 
 @pytest.mark.parametrize("method", ASSIGNMENTS)

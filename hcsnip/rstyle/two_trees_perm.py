@@ -9,7 +9,7 @@ import numpy as np
 
 from hcsnip import plots
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
-from hcsnip.method.treatment import arm_statistic, competing_betas, describe_gains, r_statistic
+from hcsnip.method.two_trees import arm_statistic, competing_betas, describe_gains, r_statistic
 from hcsnip.rstyle.two_trees import TwoHC
 from hcsnip.support.checks import check_count, check_groups, check_seed
 from hcsnip.support.errors import InputError

@@ -8,7 +8,7 @@ import numpy as np
 from hcsnip.kernels.two_groups import log_hazard_ratios, pairwise_logrank
 from hcsnip.method.assignment import affinities
 from hcsnip.method.permutation import draw_permutations
-from hcsnip.method.subtyping import SnipPlan, SnipRule
+from hcsnip.method.subtyping import CandidateSnips, SnipSettings
 from hcsnip.support.layout import submatrix
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
@@ -33,7 +33,7 @@ class TwoTrees:
     to_training: Floats
     profiles: Floats | None
     outcome: Survival
-    rule: SnipRule
+    settings: SnipSettings
     criterion: str
     assignment: str
     r_weights: bool
@@ -42,18 +42,18 @@ class TwoTrees:
         dis = submatrix(self.among_training, samples, samples)
         outcome = self.outcome.take(samples)
         profiles = None if self.profiles is None else self.profiles[samples]
-        plan = SnipPlan(dis, self.rule, profiles)
-        labels = plan.best(outcome, self.criterion)
+        snips = CandidateSnips(dis, self.settings, profiles)
+        labels = snips.best(outcome, self.criterion)
         scores = affinities(
             self.to_training.take(samples, axis=1),
             dis,
             labels,
             self.assignment,
             outcome,
-            self.rule.minclus,
+            self.settings.minclus,
             r_weights=self.r_weights,
         )
-        return Arm(samples, plan.tree, labels, scores.argmax(axis=1))
+        return Arm(samples, snips.tree, labels, scores.argmax(axis=1))
 
     def statistics(self, first: Ints, second: Ints, permutations: Ints) -> Floats:
         """The arm statistic when each permutation deals the patients to the arms anew."""

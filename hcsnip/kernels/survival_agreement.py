@@ -6,7 +6,7 @@ from hcsnip.support.jit import kernel
 from hcsnip.support.types import Bools, Floats, Ints
 
 
-def cluster_concordance(time: Floats, event: Bools, labels: Ints, r_weights: bool) -> Floats:
+def survival_agreement(time: Floats, event: Bools, labels: Ints, r_weights: bool) -> Floats:
     """Samples × clusters: net agreements over 1 + comparisons, with other samples as judges."""
     rank = np.unique(time, return_inverse=True)[1]
     net, total = _count(rank, event, labels, int(labels.max()) + 1, r_weights)

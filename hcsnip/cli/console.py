@@ -2,6 +2,8 @@
 
 import sys
 
+from hcsnip.support.errors import for_command_line
+
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(for_command_line(message), file=sys.stderr, flush=True)

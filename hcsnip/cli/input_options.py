@@ -4,7 +4,8 @@ Each `add_…` function has a `load_…` partner that takes the parsed arguments
 """
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from hcsnip.cli.console import say
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
     from hcsnip.readers import Cohort, Joined
 
 _PROFILES_HELP = "matrix of measurements: CSV, TSV, GCT, GEO, Excel, Parquet, R or .h5ad"
-_TABLE_OPTIONS = ("sheet", "r_object", "encoding", "decimal")
-_FILE_OPTIONS = (*_TABLE_OPTIONS, "orientation")
-_JOIN_OPTIONS = (*_FILE_OPTIONS, "id", "profiles_sheet", "profiles_object")
+_SET_BY_COMMAND = ("columns", "features", "samples")
 
 
 def add_join_arguments(
@@ -76,8 +75,11 @@ def add_file_options(parser: argparse.ArgumentParser, *, joined: bool = False) -
     add("--encoding", metavar="NAME", help="for text other than UTF-8, UTF-16 or Windows-1252")
 
 
-def _options(args: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in names}
+def _options(args: argparse.Namespace, reader: Callable[..., object]) -> dict[str, Any]:
+    """The reader's keywords that were given on the command line, under the same names."""
+    keywords = [p.name for p in signature(reader).parameters.values() if p.kind is p.KEYWORD_ONLY]
+    stated = {name: getattr(args, name, None) for name in keywords if name not in _SET_BY_COMMAND}
+    return {name: value for name, value in stated.items() if value is not None}
 
 
 def load_profiles(
@@ -86,7 +88,9 @@ def load_profiles(
     """Read PROFILES, or a further file at `path`, whose sheet and orientation are its own."""
     from hcsnip.readers import read_profiles
 
-    options = _options(args, _FILE_OPTIONS if path is None else ("encoding", "decimal"))
+    options = _options(args, read_profiles)
+    if path is not None:
+        options = {name: options.get(name) for name in ("encoding", "decimal")}
     X = read_profiles(path or args.profiles, features=features, **options)
     say(f"Read {len(X):,} samples, {X.shape[1]:,} features")
     return X
@@ -96,7 +100,7 @@ def load_table(args: argparse.Namespace, path: str) -> "pd.DataFrame":
     """Read a table that stands in place of PROFILES. Without --id, its rows count from 1."""
     from hcsnip.readers import read_table
 
-    table = read_table(path, id=args.id, **_options(args, _TABLE_OPTIONS))
+    table = read_table(path, **_options(args, read_table))
     return table.set_axis(table.index + 1) if args.id is None else table
 
 
@@ -104,7 +108,7 @@ def load_joined(args: argparse.Namespace, columns: Sequence[str] = ()) -> "Joine
     """Join PROFILES to the table, and tell who was left out. `columns` must be filled."""
     from hcsnip.readers import join_profiles
 
-    options = _options(args, _JOIN_OPTIONS)
+    options = _options(args, join_profiles)
     joined = join_profiles(args.profiles, args.clinical, columns=columns, **options)
     say(f"Read {joined.summary()}")
     return joined
@@ -114,7 +118,7 @@ def load_cohort(args: argparse.Namespace, columns: Sequence[str] = ()) -> "Cohor
     """Read the cohort, and tell who was left out. `columns` must be filled, like the outcome."""
     from hcsnip.readers import read_cohort
 
-    options = _options(args, (*_JOIN_OPTIONS, "time", "event", "event_value"))
+    options = _options(args, read_cohort)
     cohort = read_cohort(args.profiles, args.clinical, columns=columns, **options)
     say(f"Read {cohort.summary()}")
     return cohort

@@ -8,7 +8,7 @@ from hcsnip.readers.layout import names_an_identifier
 from hcsnip.readers.matrix import Label, Matrix
 from hcsnip.readers.orientation import ASK_ORIENTATION, axes, describe_axes
 from hcsnip.readers.sources import RawTable
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError, option, some
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def _no_match(matrix: Matrix, table: RawTable, columns: list[Label]) -> InputErr
     return InputError(
         f"No identifier is in both inputs. {describe_axes(matrix)}. In {table.name}, "
         f"{shown or 'no column looks like identifiers'}. Make them agree, or name the column of "
-        "identifiers with --id. Rows are never matched by position."
+        f"identifiers with {option('id')}. Rows are never matched by position."
     )
 
 
@@ -104,7 +104,8 @@ def _contradiction(one: Alignment, other: Alignment, profiles: str, table: str) 
     if one.label and other.label and one.column is other.column:
         titles, where, remedy = (one.label.title, other.label.title), profiles, "Remove one"
     else:
-        titles, where, remedy = (one.column.title, other.column.title), table, "Name one with --id"
+        titles, where = (one.column.title, other.column.title), table
+        remedy = f"Name one with {option('id')}"
     return InputError(
         f"Columns {some(titles)} of {where} both match identifiers in the other input, but pair "
         f"different rows. {remedy}."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.support.errors import InputError
+from hcsnip.support.errors import InputError, option
 
 _MISSING = {
     *("", ".", "--", "'--", "na", "n/a", "#n/a", "<na>", "nan", "null", "unknown", "not reported"),
@@ -80,7 +80,8 @@ def unproven_mark(cells: Iterable[Any], where: str, stated: str | None, semicolo
                 return stated
             raise InputError(
                 f"{where} holds {text!r}, whose mark could separate decimals or thousands. Name "
-                "the decimal mark with --decimal point or --decimal comma."
+                f"the decimal mark with {option('decimal', 'point')} or "
+                f"{option('decimal', 'comma')}."
             )
     return "."
 

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from hcsnip.readers.join import Join, Joined, open_sources
 from hcsnip.readers.layout import simplified
+from hcsnip.readers.options import JoinOptions, takes
 from hcsnip.readers.outcomes import event_time_column, read_events
+from hcsnip.readers.sources import Readable
 from hcsnip.readers.tables import as_names, table_mark, to_numbers
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError, option, some
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,22 +36,16 @@ class Cohort(Joined):
         return f"{super()._headline()}, {self.y['event'].sum():,} events"
 
 
+@takes(JoinOptions)
 def read_cohort(
-    profiles: Any,
-    clinical: Any = None,
+    profiles: Readable,
+    clinical: Readable | None = None,
     *,
     time: str | Sequence[str],
     event: str,
-    id: str | None = None,
     event_value: Any = None,
     columns: str | Sequence[str] = (),
-    orientation: str | None = None,
-    sheet: str | None = None,
-    r_object: str | None = None,
-    profiles_sheet: str | None = None,
-    profiles_object: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    **options: Unpack[JoinOptions],
 ) -> Cohort:
     """Read a profile matrix and a clinical table, and join them by identifier.
 
@@ -62,33 +58,20 @@ def read_cohort(
         The column of follow-up times; or those of the event and the last follow-up, in any order.
     event : str
         The column of statuses.
-    id : str, optional
-        The column of identifiers. By default, the one that matches most sample names.
     event_value : value or list, optional
         The status that marks an event, where it is not evident. All others are censored.
     columns : list of str
         Further columns that the analysis needs. Samples that lack one are left out, and each is in
         `Cohort.clinical` under the spelling given here.
-    orientation : "samples-in-rows" or "samples-in-columns", optional
-        Needed only if both axes match the identifiers.
-    sheet, r_object : str, optional
-        The Excel sheet or R object with the clinical table; or with the profiles, if only they
-        come from such a file.
-    profiles_sheet, profiles_object : str, optional
-        The sheet or object with the profiles.
-    encoding : str, optional
-        For text that is not UTF-8, UTF-16 or Windows-1252.
-    decimal : "point" or "comma", optional
-        Settles numbers such as 1,234 where nothing else in the file does.
+    **options
     """
     times, others = as_names(time), as_names(columns)
     if len(times) not in (1, 2):
         raise InputError(f"time must name one column or two; got {some(times) or 'none'}.")
-    sources = open_sources(profiles, clinical, encoding, decimal)
+    sources = open_sources(profiles, clinical, options)
     if clinical is None and not sources[0].may_carry_table():
         raise InputError(f"{sources[0].name} carries no clinical table: give one after it.")
-    parts = (sheet, r_object, profiles_sheet, profiles_object)
-    join = Join(*sources, parts, [*times, event, *others], id, orientation, per_patient=True)
+    join = Join(*sources, [*times, event, *others], options, per_patient=True)
     if len({join.column(name) for name in [*times, event]}) <= len(times):
         raise InputError(f"time and event must be different columns; got {some([*times, event])}.")
     join.refuse_as_features([*times, event])
@@ -131,8 +114,8 @@ def _check_both_kinds_remain(join: Join, before: pd.DataFrame, y: pd.DataFrame) 
     if y["event"].any() and not y["event"].all():
         return
     hint = (
-        "If deaths and survivors have their times in different columns, give both to --time; "
-        "an empty status counts as unknown."
+        "If deaths and survivors have their times in different columns, give both to "
+        f"{option('time')}; an empty status counts as unknown."
     )
     # A status that is written only for events leaves the survivors blank, but with a time.
     survivors = (before["event"] == 0) | (before["event"].isna() & before["time"].notna())

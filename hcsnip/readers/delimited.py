@@ -20,7 +20,7 @@ from hcsnip.readers.layout import (
     names_an_identifier,
     trimmed,
 )
-from hcsnip.support.errors import InputError
+from hcsnip.support.errors import InputError, option
 
 _HEAD_CHARACTERS = 500_000
 
@@ -58,7 +58,8 @@ class TextTable:
                 if "\0" in line:
                     raise InputError(
                         f"{self.name} is not a text table. Other formats are known by their file "
-                        "extension; UTF-16 without a byte-order mark needs --encoding utf-16-le."
+                        "extension; UTF-16 without a byte-order mark needs "
+                        f"{option('encoding', 'utf-16-le')}."
                     )
                 if line.strip() and not line.startswith(("#", "!")):
                     count, characters = count + 1, characters + len(line)

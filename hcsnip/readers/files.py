@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import charset_normalizer
 
 from hcsnip.support import limits
-from hcsnip.support.errors import InputError
+from hcsnip.support.errors import InputError, option
 
 # By content, because R compresses its files without saying so in their names.
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
@@ -60,7 +60,7 @@ def parsing(name: str, kind: str) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(
             f"{name} has a character that cannot be decoded ({error}). Save it as UTF-8, or name "
-            "its encoding with --encoding."
+            f"its encoding with {option('encoding')}."
         ) from None
     except Exception as error:
         cause = str(error).strip()[:200] or type(error).__name__
@@ -106,7 +106,7 @@ def encoding_of(path: Path) -> str:
     if not fitting:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, name its "
-            "encoding with --encoding; other formats are known by their file extension."
+            f"encoding with {option('encoding')}; other formats are known by their file extension."
         )
     # The library ranks by how much the text resembles a language, which a table does not.
     return min((match.encoding for match in fitting), key=_ENCODINGS.index)

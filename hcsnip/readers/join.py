@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ from hcsnip.readers.cells import as_text, is_missing
 from hcsnip.readers.identifiers import Names, parse_barcode
 from hcsnip.readers.layout import find_column, simplified
 from hcsnip.readers.matrix import Matrix
+from hcsnip.readers.options import JoinOptions, takes
 from hcsnip.readers.orientation import orient, stated_orientation
-from hcsnip.readers.sources import RawTable, Source
+from hcsnip.readers.sources import RawTable, Readable, Source
 from hcsnip.readers.tables import as_names, typed
 from hcsnip.support.errors import InputError, some
 
@@ -45,19 +46,13 @@ class Joined:
         return self.summary()
 
 
+@takes(JoinOptions)
 def join_profiles(
-    profiles: Any,
-    table: Any = None,
+    profiles: Readable,
+    table: Readable | None = None,
     *,
     columns: str | Sequence[str] = (),
-    id: str | None = None,
-    orientation: str | None = None,
-    sheet: str | None = None,
-    r_object: str | None = None,
-    profiles_sheet: str | None = None,
-    profiles_object: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    **options: Unpack[JoinOptions],
 ) -> Joined:
     """Join profiles to a table of classes or other annotation, as `read_cohort` does.
 
@@ -65,21 +60,19 @@ def join_profiles(
     tissue too; a row that names only a patient goes to one tumour.
     """
     names = as_names(columns)
-    sources = open_sources(profiles, table, encoding, decimal)
-    parts = (sheet, r_object, profiles_sheet, profiles_object)
-    join = Join(*sources, parts, names, id, orientation, per_patient=False)
+    join = Join(*open_sources(profiles, table, options), names, options, per_patient=False)
     return Joined(*join.finish(names), notes=tuple(join.notes))
 
 
 def open_sources(
-    profiles: Any, table: Any, encoding: str | None, decimal: str | None
+    profiles: Readable, table: Readable | None, options: JoinOptions
 ) -> tuple[Source, Source]:
-    first = Source(profiles, "the profiles", encoding, decimal)
+    first = Source(profiles, "the profiles", options)
     if table is None or (
         isinstance(table, str) and isinstance(profiles, str) and table == profiles
     ):
         return first, first
-    return first, Source(table, "the clinical table", encoding, decimal)
+    return first, Source(table, "the clinical table", options)
 
 
 class Join:
@@ -89,14 +82,14 @@ class Join:
         self,
         profiles: Source,
         clinical: Source,
-        parts: tuple[str | None, ...],
         needed: list[str],
-        id: str | None,
-        orientation: str | None,
+        options: JoinOptions,
         *,
         per_patient: bool,
     ) -> None:
-        sheet, r_object, profiles_sheet, profiles_object = parts
+        id, orientation = options.get("id"), options.get("orientation")
+        sheet, profiles_sheet = options.get("sheet"), options.get("profiles_sheet")
+        r_object, profiles_object = options.get("r_object"), options.get("profiles_object")
         if clinical.kind != "sheet" and profiles_sheet is None:
             sheet, profiles_sheet = None, sheet
         if clinical.kind != "object" and profiles_object is None:
@@ -104,7 +97,7 @@ class Join:
         self.table = table = clinical.table(clinical.choice(sheet, r_object), needed)
         positions = [self.column(name) for name in needed]
         id_column = None if id is None else self.column(id)
-        matrix = profiles.matrix(profiles.choice(profiles_sheet, profiles_object), "profiles-")
+        matrix = profiles.matrix(profiles.choice(profiles_sheet, profiles_object), "profiles_")
         found = align(matrix, table, id_column, stated_orientation(matrix, orientation), positions)
         self.name = matrix.name
         known = found.identifiers

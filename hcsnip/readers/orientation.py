@@ -13,12 +13,12 @@ from hcsnip.readers.cells import is_number_like, is_wordy, not_a_number, to_numb
 from hcsnip.readers.layout import Row, is_annotation, is_untitled
 from hcsnip.readers.matrix import Label, Matrix
 from hcsnip.support.checks import check_choice, check_profiles
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.layout import submatrix
 from hcsnip.support.types import Floats
 
 ORIENTATIONS = ("samples-in-rows", "samples-in-columns")
-ASK_ORIENTATION = "Give --orientation samples-in-rows or --orientation samples-in-columns."
+ASK_ORIENTATION = f"Give {' or '.join(option('orientation', way) for way in ORIENTATIONS)}."
 
 # A spreadsheet's totals, and the tallies of unassigned reads that STAR and HTSeq add.
 _NOT_MEASURED = re.compile(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hcsnip.readers.cells import as_texts, is_missing_number, to_number
 from hcsnip.readers.layout import simplified
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.types import Floats
 
 _FLAGS = {"1": 1, "true": 1, "0": 0, "false": 0}
@@ -64,8 +64,8 @@ def read_events(
         if None in meaning.values() or half_of_1_2:
             doubt = ", and its name suggests that 1 may mean no event" * opposite
             raise InputError(
-                f"{where} holds {listed}{doubt}. Say which value is the event with --event-value; "
-                "all others then count as censored."
+                f"{where} holds {listed}{doubt}. Say which value is the event with "
+                f"{option('event_value')}; all others then count as censored."
             )
     else:
         meaning = dict.fromkeys(counts, 0)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from hcsnip.readers.cells import as_texts
 from hcsnip.readers.identifiers import Names
 from hcsnip.readers.layout import Row, simplified
 from hcsnip.readers.matrix import Label, Matrix
+from hcsnip.readers.options import MatrixOptions, takes
 from hcsnip.readers.orientation import (
     ASK_ORIENTATION,
     axes,
@@ -20,7 +21,7 @@ from hcsnip.readers.orientation import (
     orient,
     stated_orientation,
 )
-from hcsnip.readers.sources import Source
+from hcsnip.readers.sources import Readable, Source
 from hcsnip.support.errors import InputError, some
 
 _SAMPLE = re.compile(r"(tcga|target|gtex)[-._]|(gsm|[sed]rr|sample|patient|subject|case)\W?_?\d")
@@ -32,27 +33,46 @@ _FEATURE_TITLE = re.compile(r"gene|probe|feature|hugo|symbol|protein|mirna|compo
 _SAMPLE_TITLE = re.compile(r"(patient|subject|case)s?(id)?$")  # Xena's "sample" heads features
 
 
+@takes(MatrixOptions)
 def read_profiles(
-    source: Any,
+    source: Readable,
     *,
-    features: Iterable[Any] | None = None,
-    samples: Iterable[Any] | None = None,
-    orientation: str | None = None,
-    sheet: str | None = None,
-    r_object: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    features: Iterable[object] | None = None,
+    samples: Iterable[object] | None = None,
+    **options: Unpack[MatrixOptions],
 ) -> pd.DataFrame:
-    """Read a whole profile matrix as a samples × features DataFrame of floats.
+    """Read a whole profile matrix, with samples in rows and features in columns.
 
-    `features` or `samples` are names expected in it. They show which way the matrix lies, and
-    select nothing. Without them, `orientation` or the format decides; then the look of the names;
-    then the shape, if one side has at least 1,000 entries and five times as many as the other.
-    Anything set aside is told in a warning. The other options are those of `read_cohort`.
+    Which way the matrix lies is decided by `orientation` or the format; then by `features` or
+    `samples`; then by the look of the names; then by the shape, if one side has at least 1,000
+    entries and five times as many as the other. Anything set aside is told in a warning.
+
+    Parameters
+    ----------
+    source : path, DataFrame or AnnData
+        The matrix of measurements.
+    features : iterable of str, optional
+        Names of features expected in the matrix. They show which way it lies, and select nothing.
+    samples : iterable of str, optional
+        Names of samples expected in the matrix, used in the same way.
+    **options
+
+    Returns
+    -------
+    DataFrame of shape (n_samples, n_features)
+        Floats, with NaN for missing values, indexed by the sample names as text.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from hcsnip.readers import read_profiles
+    >>> raw = pd.DataFrame({"gene": ["TP53", "EGFR"], "A": [1.5, 2.0], "B": [0.5, 4.0]})
+    >>> read_profiles(raw).loc["B"].to_dict()
+    {'TP53': 0.5, 'EGFR': 4.0}
     """
-    opened = Source(source, "the profiles", encoding, decimal)
-    matrix = opened.matrix(opened.choice(sheet, r_object))
-    in_rows = stated_orientation(matrix, orientation)
+    opened = Source(source, "the profiles", options)
+    matrix = opened.matrix(opened.choice(options.get("sheet"), options.get("r_object")))
+    in_rows = stated_orientation(matrix, options.get("orientation"))
     known, label = features if features is not None else samples, None
     names = [] if known is None else as_texts(known)
     if names:
@@ -61,7 +81,7 @@ def read_profiles(
         in_rows = _by_appearance(matrix, opened.kind == "memory")
     oriented = orient(matrix, in_rows, label, set(names))
     if oriented.cautions:
-        warnings.warn(f"In {matrix.name}, {'; '.join(oriented.cautions)}.", stacklevel=2)
+        warnings.warn(f"In {matrix.name}, {'; '.join(oriented.cautions)}.", stacklevel=3)
     return oriented.frame(np.arange(len(oriented.samples)), matrix.name)
 
 

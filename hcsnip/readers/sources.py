@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import pandas as pd
 
@@ -15,10 +15,16 @@ from hcsnip.readers.files import check_file
 from hcsnip.readers.formats import Part
 from hcsnip.readers.layout import find_column, simplified
 from hcsnip.readers.matrix import Matrix, has_names, matrix_from_frame
+from hcsnip.readers.options import FileOptions
 from hcsnip.readers.r_files import read_r
 from hcsnip.readers.text_matrix import matrix_from_text
 from hcsnip.support.checks import check_choice
-from hcsnip.support.errors import InputError, some
+from hcsnip.support.errors import InputError, option, some
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Readable: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "AnnData"]
 
 _KINDS = {
     **dict.fromkeys((".xlsx", ".xlsm"), "sheet"),
@@ -43,8 +49,8 @@ class RawTable:
 class Source:
     """A file or object, loaded once even if it gives both the profiles and the clinical table."""
 
-    def __init__(self, source: Any, role: str, encoding: str | None, decimal: str | None) -> None:
-        self.encoding = encoding
+    def __init__(self, source: Readable, role: str, options: FileOptions) -> None:
+        self.encoding, decimal = options.get("encoding"), options.get("decimal")
         self.mark = None if decimal is None else _MARKS[check_choice(decimal, "decimal", _MARKS)]
         self.name, self.kind = role, "memory"
         self._loaded: dict[str, Part] = {}
@@ -102,7 +108,7 @@ class Source:
         return options.get(self.kind)
 
     def _choose(
-        self, chosen: str | None, wanted: Sequence[str], fits: Callable[[Part], int], option: str
+        self, chosen: str | None, wanted: Sequence[str], fits: Callable[[Part], int], prefix: str
     ) -> tuple[Part, list[str]]:
         parts = self._parts(chosen, wanted)
         if not parts:
@@ -114,17 +120,18 @@ class Source:
         scores = {name: fits(part) for name, part in parts.items()}
         fitting = [name for name, score in scores.items() if score == max(scores.values())]
         if len(fitting) > 1:
+            keyword = (prefix or "r_" * (self.kind == "object")) + self.kind
             raise InputError(
-                f"{self.name} holds {some(fitting, 20)}. Choose one with --{option}{self.kind}."
+                f"{self.name} holds {some(fitting, 20)}. Choose one with {option(keyword)}."
             )
         return parts[fitting[0]], [f"{self.kind} {fitting[0]!r} was read"] * (len(parts) > 1)
 
-    def matrix(self, chosen: str | None, option: str = "") -> Matrix:
+    def matrix(self, chosen: str | None, prefix: str = "") -> Matrix:
         if self.kind == "text":
             return matrix_from_text(TextTable(self.path, self.encoding), self.mark)
         part, notes = self._table_part, list[str]()
         if part is None or part.annotation is None or chosen is not None:
-            part, notes = self._choose(chosen, (), _matrix_likeness, option)
+            part, notes = self._choose(chosen, (), _matrix_likeness, prefix)
         matrix = matrix_from_frame(part.frame, self.name, self.mark)
         matrix.samples_in_rows = part.samples_in_rows
         matrix.notes += notes

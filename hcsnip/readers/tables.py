@@ -2,34 +2,46 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from hcsnip.readers import cells
 from hcsnip.readers.layout import find_column
-from hcsnip.readers.sources import RawTable, Source
+from hcsnip.readers.options import TableOptions, takes
+from hcsnip.readers.sources import RawTable, Readable, Source
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats
 
 
-def read_table(
-    source: Any,
-    *,
-    id: str | None = None,
-    sheet: str | None = None,
-    r_object: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-) -> pd.DataFrame:
-    """Read a clinical table, with missing markers as NaN and columns of numbers as numbers.
+@takes(TableOptions)
+def read_table(source: Readable, **options: Unpack[TableOptions]) -> pd.DataFrame:
+    """Read a clinical table, and give each column its type.
 
-    The column `id`, if given, becomes the index, as text. The other options are those of
-    `read_cohort`.
+    Parameters
+    ----------
+    source : path, DataFrame or AnnData
+        The table, or profiles that carry one, such as a GEO series matrix or an ExpressionSet.
+    **options
+
+    Returns
+    -------
+    DataFrame
+        One row for each row of the table. Markers of missing values become NaN, and columns of
+        numbers become numbers. The column `id`, if given, becomes the index, as text.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from hcsnip.readers import read_table
+    >>> raw = pd.DataFrame({"patient": ["007", "008"], "age": ["61", "[Not Available]"]})
+    >>> read_table(raw, id="patient")["age"].to_dict()
+    {'007': 61.0, '008': nan}
     """
-    opened = Source(source, "the table", encoding, decimal)
-    raw = opened.table(opened.choice(sheet, r_object), [] if id is None else [id])
+    opened, id = Source(source, "the table", options), options.get("id")
+    chosen = opened.choice(options.get("sheet"), options.get("r_object"))
+    raw = opened.table(chosen, [] if id is None else [id])
     table = typed(raw, raw.cells)
     if id is None:
         return table

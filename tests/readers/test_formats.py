@@ -78,7 +78,7 @@ def test_r_objects(files):
     both = files / "two_esets.rda"
     check(read_cohort(both, r_object="doubled", **OUTCOME), scale=4)
     check(read_cohort(both, files / "write_table_clinical.txt", r_object="eset", **OUTCOME))
-    with pytest.raises(InputError, match="'eset', 'doubled'. Choose one with --object"):
+    with pytest.raises(InputError, match="'eset', 'doubled'. Choose one with `r_object="):
         read_cohort(both, **OUTCOME)
     with pytest.raises(InputError, match="no object 'x', only 'eset'"):
         read_profiles(both, r_object="x")
@@ -94,7 +94,7 @@ def test_excel(tmp_path):
         book.sheets["Patients"]["A1"] = "Table S1"
     check(read_cohort(path, profiles_sheet="RNA", **OUTCOME))
     check(read_cohort(path, CLINICAL, sheet="RNA", **OUTCOME))
-    with pytest.raises(InputError, match="'RNA', 'Patients'. Choose one with --profiles-sheet"):
+    with pytest.raises(InputError, match="'RNA', 'Patients'. Choose one with `profiles_sheet="):
         read_cohort(path, **OUTCOME)
     with pytest.raises(InputError, match="no sheet 'rna', only 'Notes', 'RNA'"):
         read_table(path, sheet="rna")

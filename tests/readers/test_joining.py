@@ -71,11 +71,11 @@ def test_row_numbers_lose_to_a_named_column(write):
 
 def test_doubtful_joins_ask():
     table = clinical(list("abc"), paired_with=list("bca"))
-    with pytest.raises(InputError, match="'id', 'paired_with'.*--id"):
+    with pytest.raises(InputError, match="'id', 'paired_with'.*`id="):
         read(profiles("abc"), table)
     assert list(read(profiles("abc"), table, id="paired_with").y["time"]) == [3, 1, 2]
     square = pd.DataFrame([[0.5, 1.5], [2.5, 3.5]], ["1", "2"], ["1", "2"])
-    with pytest.raises(InputError, match="--orientation"):
+    with pytest.raises(InputError, match="`orientation="):
         read(square, clinical([1, 2]))
     assert read(square, clinical([1, 2]), orientation="samples-in-columns").X.iloc[0, 1] == 2.5
 
@@ -156,7 +156,7 @@ def test_orientation_without_a_partner(write, text, options):
 
 def test_orientation_by_shape_or_not_at_all(write):
     assert read_profiles(write(",a,b\n" + "x,1,2\n" * 1000)).shape == (2, 1000)
-    with pytest.raises(InputError, match="--orientation"):
+    with pytest.raises(InputError, match="`orientation="):
         read_profiles(write("sample,a,b\nx,1,2\ny,3,4\n"))
     with pytest.raises(InputError, match="expected features, 'TP53'.*'x'"):
         read_profiles(write("sample,a,b\nx,1,2\n"), features=["TP53"])

@@ -46,7 +46,7 @@ def test_evident_statuses(yes, no):
 )
 def test_other_statuses_ask(title, yes, no):
     columns = {title: [yes, no, no, yes]}
-    with pytest.raises(InputError, match=f"'{yes}' \\(2\\), '{no}' \\(2\\).*--event-value"):
+    with pytest.raises(InputError, match=f"'{yes}' \\(2\\), '{no}' \\(2\\).*`event_value="):
         read(columns, event=title)
     assert list(read(columns, event=title, event_value=yes).y["event"]) == [1, 0, 0, 1]
 
@@ -59,7 +59,7 @@ def test_event_values():
 
 
 def test_1_2_coding_is_seen_in_unmatched_rows():
-    with pytest.raises(InputError, match="--event-value"):
+    with pytest.raises(InputError, match="`event_value="):
         read({"id": list("abcz"), "e": [1, 1, 1, 2]})
 
 

@@ -104,8 +104,8 @@ def test_damage_changes_only_what_it_touches(write, seed):
         ("gene,A,B\ng,1,2\nh,3,<0.1\n", "Line 3 .*'B', holds '<0.1'"),
         ("gene,A,B\ng,1,2\nh,3,-Inf\n", "infinite"),
         ("gene;A;B\ng;1,5;2,5\nh;3.5;4,5\n", "holds '3.5'"),
-        ("gene\tA\tB\ng\t1,234\t987\n", "--decimal"),
-        ("gene\tA\tB\ng\t1.234\t987\n", "--decimal"),
+        ("gene\tA\tB\ng\t1,234\t987\n", "`decimal="),
+        ("gene\tA\tB\ng\t1.234\t987\n", "`decimal="),
         ("gene,A,B\n", "no rows"),
         ("gene,A,B\ng,x,y\n", "no matrix of numbers"),
         ("ENSG1,0.5,1.5\nENSG2,2.5,3.5\n", "row of sample names"),
@@ -130,7 +130,7 @@ def test_unquoted_decimal_commas_do_not_shift_columns(write):
 def test_stated_encoding(write):
     path = write("id,arm\n1,Лечение\n".encode("cp1251"))
     assert list(read_table(path, encoding="cp1251")["arm"]) == ["Лечение"]
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding="):
         read_table(path, encoding="utf-8")
 
 
@@ -170,7 +170,7 @@ def test_blocks_on_threads_keep_their_order_and_late_marks(write, monkeypatch):
     text = "gene;A;B\n" + "".join(f"g{i};{i};0\n" for i in range(500))
     with warnings.catch_warnings(action="error"):
         assert list(read_profiles(write(text + "z;0,5;1\n")).loc["A"]) == [*range(500), 0.5]
-        for last, cause in [("z;1", "Line 502"), ("z;x;1", "Line 502"), ("z;1,234;1", "--decimal")]:
+        for last, cause in [("z;1", "Line 502"), ("z;x;1", "Line 502"), ("z;1,234;1", "`decimal=")]:
             with pytest.raises(InputError, match=cause):
                 read_profiles(write(f"{text}{last}\n{text}"))
 

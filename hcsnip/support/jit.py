@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import NullCache
 from numba.core.registry import CPUDispatcher
+
+from hcsnip.support.code_cache import CodeCache, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,14 +23,24 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 
 
 def _compiled(function: Function, **options: Any) -> Function:
+    # Read now: by the first call, an upgrade may have replaced the file under a running program.
+    source_digest(function.__module__)
     njit: Any = numba.njit
     return njit(no_cfunc_wrapper=True, **(_OPTIONS | options))(function)
 
 
 class _Kernel(CPUDispatcher):
-    """Numba turns a Ctrl-C into a SystemError if the result is a tuple that holds an array."""
+    _cache: Any
+
+    def compile(self, sig: Any) -> Any:
+        # Not before the first call: only then is all that the kernel refers to defined.
+        if isinstance(self._cache, NullCache):
+            with suppress(RuntimeError):  # no folder for the cache can be written
+                self._cache = CodeCache(self.py_func)
+        return super().compile(sig)
 
     def __call__(self, *args: Any) -> Any:
+        # Numba turns a Ctrl-C into a SystemError if the result is a tuple that holds an array.
         try:
             return super().__call__(*args)
         except SystemError as error:
@@ -40,10 +54,7 @@ class _Kernel(CPUDispatcher):
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    try:
-        compiled: Any = _compiled(function, nogil=True, _nrt=True, cache=True)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        compiled = _compiled(function, nogil=True, _nrt=True)
+    compiled: Any = _compiled(function, nogil=True, _nrt=True)
     if isinstance(compiled, CPUDispatcher):  # it is not under NUMBA_DISABLE_JIT
         compiled.__class__ = _Kernel
     return compiled
@@ -84,4 +95,5 @@ class _CompileNotice(event.Listener):
         pass
 
 
+source_digest(__name__)
 event.register("numba:compile", _CompileNotice())

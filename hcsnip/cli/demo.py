@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
 def _snip_and_test(data: "Dataset") -> None:
     from hcsnip import HCsnipper, perm_test
     from hcsnip.estimators.tables import survival_by_cluster
-    from hcsnip.report.output import median_time, number
+    from hcsnip.report.wording import median_time, number
     from hcsnip.support.outcome import check_y
 
     print(f"{data!r} (distant metastases)\n", flush=True)

@@ -44,6 +44,15 @@ def new_figure(size: tuple[float, float] = (5.6, 3.8)) -> Figure:
     return PlotFigure(figsize=size, layout="constrained")
 
 
+def fix_layout(figure: Figure) -> None:
+    """Find the layout once. A figure with a layout engine is drawn twice for each file."""
+    engine = figure.get_layout_engine()
+    if engine is not None:
+        engine.execute(figure)
+        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
+
+
 def new_panels(count: int) -> tuple[Figure, list[Axes]]:
     """A figure with `count` axes in a row."""
     figure = new_figure((4.4 * count, 3.5))

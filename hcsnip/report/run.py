@@ -4,6 +4,7 @@ import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,9 +13,13 @@ from hcsnip.estimators.significance import PermutationTest, permutation_test
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.treatment import TreatmentSelector
 from hcsnip.readers import Cohort
+from hcsnip.report.page import Report
+from hcsnip.report.section import KeyNumber
+from hcsnip.report.wording import number
 
 LEVEL = 0.05
 FOLDS = 5
+_FEW_EVENTS = 30
 _LIBRARIES = ("hcsnip", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lifelines")
 
 
@@ -74,9 +79,42 @@ class Run:
             "outcome": self.outcome,
             "time_unit": self.time_unit,
             "strata": list(self.strata),
-            "excluded": self.cohort.exclusion_counts,
-            "notes": [*self.cohort.notes, *model.notes_],
             "settings": self.snipper.get_params(),
             "versions": {name: version(name) for name in _LIBRARIES}
             | {"Python": platform.python_version()},
         }
+
+    @property
+    def source(self) -> str:
+        data = f"Data: {', '.join(self.sources)}. " if self.sources else ""
+        return f"{data}Outcome: {self.outcome}."
+
+    @property
+    def cautions(self) -> list[str]:
+        few = (
+            f"With fewer than {_FEW_EVENTS} events, every estimate here is imprecise, and a real "
+            "effect is easily missed."
+        )
+        return [few] if self.cohort.y["event"].sum() < _FEW_EVENTS else []
+
+    @property
+    def key_size(self) -> KeyNumber:
+        cohort = self.cohort
+        meaning = f"events: {cohort.y['event'].sum():,}; samples left out: {len(cohort.excluded):,}"
+        return KeyNumber("patients", f"{len(cohort.X):,} patients", meaning)
+
+    def key_pvalue(self, pvalue: float, meaning: str) -> KeyNumber:
+        meaning, least = (
+            f"{meaning}; {self.n_permutations:,} permutations",
+            1 / (self.n_permutations + 1),
+        )
+        if least > LEVEL:
+            meaning += f", too few ever to reach {LEVEL}"
+        elif pvalue <= least:
+            meaning += ", which can give no smaller value"
+        return KeyNumber("pvalue", f"p = {number(pvalue)}", meaning)
+
+    def publish(self, report: Report, folder: Path) -> None:
+        page = report.save(folder)
+        self.announce(f"\n{report!r}")
+        self.announce(f"Report: {page}")

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from hcsnip import plots
-from hcsnip.companions.pqa import PQAResult, pqa
-from hcsnip.estimators.evidence import CrossValidation
 from hcsnip.estimators.snipper import SurvivalSnipper
-from hcsnip.kernels.tree import leaf_order
-from hcsnip.readers.cells import as_text
-from hcsnip.report.output import null_figure, number, write_results
+from hcsnip.report import methods
+from hcsnip.report.page import Report
 from hcsnip.report.run import FOLDS, LEVEL, Run
-from hcsnip.support.errors import InputError
-
-_RESAMPLES = 100
-_DISSOLVES_BELOW = 0.5
+from hcsnip.report.section import Block, Headline, KeyNumber, Picture, Section, Table, Text
+from hcsnip.report.sections.chance import chance
+from hcsnip.report.sections.class_order import class_order
+from hcsnip.report.sections.exclusions import exclusions
+from hcsnip.report.sections.stability import RESAMPLES, stability, unstable_clusters
+from hcsnip.report.wording import median_time, number, ratios, whole
 
 
 def report_subtypes(
@@ -30,42 +29,51 @@ def report_subtypes(
     given: dict[str, Any] = {"strata": run.stratum, "covariates": adjusted}
     run.announce("Finding subtypes")
     model = run.snipper.fit(X, y, **given)
-    orders = {name: _class_order(run, model, name) for name in pqa_columns}
+    known_classes = class_order(clinical[list(pqa_columns)], model.linkage_, run.seed)
     test = run.test(model, covariates=adjusted)
 
     run.announce("Cross-validating, resampling and drawing")
     held_out = model.cross_validate(X, y, cv=FOLDS, **given, random_state=run.seed)
-    clusters, markers = model.summary().drop(columns="note"), model.markers(X)
-    figures = {"permutations": null_figure(test), **_cluster_figures(run, model, held_out)}
-    figures |= {f"pqa-{i}": result.plot() for i, result in enumerate(orders.values(), 1)}
-    unstable = []
+    clusters, n_repeats = model.summary().drop(columns="note"), len(held_out.concordance) // FOLDS
+    before, after, unstable = [], [], []
+    keys = [run.key_pvalue(test.pvalue, "corrected for the search"), run.key_size]
     if model.n_clusters_ > 1:
-        stability = model.stability(X, y, n_resamples=_RESAMPLES, **given, random_state=run.seed)
-        clusters["stability"] = stability.per_cluster["stability"]
-        unstable = clusters.index[clusters["stability"] < _DISSOLVES_BELOW].tolist()
-        figures["stability"] = plots.stability(stability.per_patient)
-
-    summary = {
-        **_finding(model.n_clusters_, len(unstable), test.pvalue, covariates),
+        steady = model.stability(X, y, n_resamples=RESAMPLES, **given, random_state=run.seed)
+        clusters["stability"] = steady.per_cluster["stability"]
+        unstable = unstable_clusters(steady.per_cluster)
+        before = [_held_out(run, held_out.risk_groups)]
+        after = [stability(steady.per_cluster, steady.per_patient)]
+        meaning = "cross-validated C-index: 0.5 is chance, 1 is perfect"
+        keys.insert(1, KeyNumber("c-index", f"C = {number(held_out.c_index)}", meaning))
+    facts = {
         "n_clusters": model.n_clusters_,
         **run.summary(model, test),
         "covariates": list(covariates),
         "c_index": held_out.c_index,
         "one_height_c_index": held_out.one_height_c_index,
-        "n_repeats": len(held_out.concordance) // FOLDS,
-        "n_resamples": _RESAMPLES,
-        "clusters": clusters.reset_index().to_dict("records"),
+        "n_repeats": n_repeats,
+        "n_resamples": RESAMPLES,
         "unstable_clusters": unstable,
-        "markers": markers.to_dict("records"),
-        "pqa": [
-            {"column": name, "n_samples": len(result.numbered), "n_classes": len(result.classes)}
-            | {field: getattr(result, field) for field in ("score", "z", "pvalue", "noise")}
-            for name, result in orders.items()
-        ],
     }
-    labels = pd.DataFrame({"sample": X.index, "cluster": model.labels_})
-    tables = {"clusters": labels, "markers": markers}
-    write_results(folder, run, model, "subtypes.html", summary, tables, figures)
+    headline = Headline(
+        **_finding(model.n_clusters_, len(unstable), test.pvalue, covariates),
+        is_positive=test.pvalue <= LEVEL and model.n_clusters_ > 1,
+        key_numbers=keys,
+        source=run.source,
+        cautions=run.cautions,
+        numbers=facts,
+        methods=methods.subtype_recipe(facts),
+    )
+    sections = [
+        *before,
+        chance(test, methods.subtype_test(run.n_permutations, n_repeats)),
+        _clusters(run, model, clusters),
+        *after,
+        _markers(model.markers(X)),
+        known_classes,
+        exclusions(run.cohort, model.notes_),
+    ]
+    run.publish(Report(headline, sections, model.save), folder)
 
 
 def _finding(
@@ -96,35 +104,41 @@ def _finding(
     return {"finding": finding, "evidence": evidence}
 
 
-def _class_order(run: Run, model: SurvivalSnipper, column: str) -> PQAResult:
-    """PQA of a clinical column, among the patients who have a value in it."""
-    labels, tree = run.cohort.clinical[column].map(as_text, na_action="ignore"), model.linkage_
-    try:
-        if labels.notna().all():
-            return pqa(labels, tree, random_state=run.seed)
-        return pqa(labels.iloc[leaf_order(tree)].dropna(), random_state=run.seed)
-    except InputError as error:
-        raise InputError(f"Column {column!r}: {error}") from None
+def _held_out(run: Run, groups: pd.DataFrame) -> Section:
+    names = groups["group"].cat.rename_categories(lambda name: f"{name.capitalize()} risk")
+    figure = plots.kaplan_meier(groups["time"], groups["event"], names, time_label=run.time_label)
+    caption = "Each patient’s risk group comes from subtypes that were found without that patient."
+    picture = Picture("held-out-survival", figure, "Cross-validated survival", caption)
+    return Section("Survival of held-out patients", [picture])
 
 
-def _cluster_figures(
-    run: Run, model: SurvivalSnipper, held_out: CrossValidation
-) -> dict[str, Figure]:
-    X, y, preparation = run.cohort.X, run.cohort.y, model.rule_.preparation
-    shown = pd.DataFrame(preparation.centred(X)[0][:, model.rule_.features], X.index)
-    figures = {
-        "tree": plots.snipped_tree(
-            model.linkage_, model.labels_, shown, feature_names=model.features_
-        ),
-        "survival": plots.kaplan_meier(
-            y["time"], y["event"], model.labels_, time_label=run.time_label
-        ),
+def _clusters(run: Run, model: SurvivalSnipper, clusters: pd.DataFrame) -> Section:
+    X, y, table = run.cohort.X, run.cohort.y, clusters.reset_index()
+    shown = {
+        "Cluster": table["cluster"],
+        "Patients": table["size"].map(whole),
+        "Events": table["events"].map(whole),
+        f"Median survival ({run.time_unit})": table["median_survival"].map(median_time),
     }
-    if model.n_clusters_ > 1:
-        groups = held_out.risk_groups
-        names = groups["group"].cat.rename_categories(lambda name: f"{name.capitalize()} risk")
-        figures["held-out-survival"] = plots.kaplan_meier(
-            groups["time"], groups["event"], names, time_label=run.time_label
+    profiles = np.log2(X[model.features_] + 1) if model.log_transformed_ else X[model.features_]
+    curves = plots.kaplan_meier(y["time"], y["event"], model.labels_, time_label=run.time_label)
+    blocks: list[Block] = [
+        Table("subtypes", table, shown, colors=list(map(plots.cluster_color, clusters.index))),
+        Table("clusters", pd.DataFrame({"sample": X.index, "cluster": np.asarray(model.labels_)})),
+        Picture("survival", curves, "Survival by cluster"),
+        Picture("tree", plots.snipped_tree(model.linkage_, model.labels_, profiles), "The tree"),
+    ]
+    if len(table) > 1:
+        shown["Hazard ratio to all others (95% interval)"] = ratios(table)
+        caution = (
+            "These figures are optimistic: the patients’ outcomes helped to choose the clusters."
         )
-        figures["hazard-ratios"] = plots.hazard_ratios(model.summary())
-    return figures
+        blocks.insert(0, Text(caution, "caution"))
+        blocks.append(Picture("hazard-ratios", plots.hazard_ratios(clusters), "Hazard ratios"))
+    return Section("The clusters", blocks, {"clusters": table})
+
+
+def _markers(table: pd.DataFrame) -> Section:
+    names = table.groupby("cluster")["feature"].agg(lambda own: ", ".join(map(str, own)))
+    shown = {"Cluster": names.index, "Markers": names}
+    return Section("Markers", [Table("markers", table, shown, n_labels=2)], {"markers": table})

@@ -8,7 +8,7 @@ from cli.commands import CLASS, COHORT, FORMULA, MARKUP, hcsnip, page_text, summ
 
 from hcsnip import SurvivalSnipper, permutation_test, pqa
 from hcsnip.kernels.tree import leaf_order
-from hcsnip.report.output import number
+from hcsnip.report.wording import number
 
 
 def test_results_are_those_of_the_estimator(home, cohort, fitted):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from cli.commands import COHORT, hcsnip
 
-from hcsnip.report import output
+from hcsnip.report import page
 from hcsnip.report.folder import replacing_results
 
 
@@ -30,7 +30,7 @@ def test_a_run_that_stops_while_writing_changes_nothing(home, fitted, monkeypatc
         raise failure
 
     before = contents(home / "fit")
-    monkeypatch.setattr(output, "_save", stop)
+    monkeypatch.setattr(page, "_draw", stop)
     hcsnip(home, f"fit {COHORT} --out fit --permutations 1 --min-cluster-size 60", status)
     assert contents(home / "fit") == before
 

@@ -6,6 +6,7 @@ import re
 import runpy
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 from shared_files import ROOT, shared
@@ -17,6 +18,8 @@ LAYERS = [
     {"kernels"},
     {"method"},
     {"readers", "datasets", "plots"},
+    {"model"},
+    {"learning"},
     {"rstyle", "estimators", "companions", "power"},
     {"cli", "report"},
 ]
@@ -40,6 +43,28 @@ def test_imports_point_down():
                     path,
                     targets,
                 )
+
+
+def test_no_import_circles():
+    """Imports inside functions count too, as they only hide a circle; type hints do not."""
+    paths = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in (ROOT / "hcsnip").rglob("*.py")
+    }
+    imports = {name: set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+                for hint in node.body:
+                    hint.names = []
+            elif isinstance(node, ast.Import):
+                imports[name] |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{name} has a relative import"
+                members = (f"{node.module}.{alias.name}" for alias in node.names)
+                imports[name] |= {each if each in paths else node.module for each in members}
+    assert "hcsnip.model.model" in imports["hcsnip.learning.recipe"]
+    TopologicalSorter(imports).prepare()
 
 
 def test_import_loads_no_heavy_library():

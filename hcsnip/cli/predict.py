@@ -53,24 +53,24 @@ def run(args: argparse.Namespace) -> None:
 def _read(args: argparse.Namespace, model: Any) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
     from hcsnip.readers.cells import as_text
 
-    adjustment = model.rule_.adjustment
-    if adjustment is None:
+    needed = model.covariate_names_
+    if not needed:
         if args.clinical is not None:
             raise InputError("The model was fitted without covariates; leave out --covariates.")
         return load_profiles(args, features=getattr(model, "feature_names_in_", None)), None
     if args.clinical is None:
         raise InputError(
-            f"The model is adjusted for {some(adjustment.levels)}. Give a table with the new "
+            f"The model is adjusted for {some(needed)}. Give a table with the new "
             "patients' values: --covariates TABLE."
         )
-    joined = load_joined(args, list(adjustment.levels))
+    joined = load_joined(args, needed)
     # Levels that were text in training may all look like numbers in a few new patients.
     columns = {
         name: joined.clinical[name].map(as_text)
-        for name, levels in adjustment.levels.items()
+        for name, levels in model.model_.covariates.levels.items()
         if levels is not None
     }
-    return joined.X, joined.clinical[list(adjustment.levels)].assign(**columns)
+    return joined.X, joined.clinical[needed].assign(**columns)
 
 
 def warn_of_normals(X: "pd.DataFrame") -> None:

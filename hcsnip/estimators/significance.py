@@ -10,9 +10,13 @@ from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import check_refit
 from hcsnip.estimators.treatment import TreatmentSelector
-from hcsnip.method.arm_trees import arm_statistics
+from hcsnip.learning.permutation_statistics import (
+    held_out_correlation,
+    in_sample_evidence,
+    prepare_folds,
+)
+from hcsnip.learning.treatment_arms import arm_statistics, pooled_regression
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
-from hcsnip.method.resampling import held_out_correlation, in_sample_evidence, make_learners
 from hcsnip.support.checks import check_choice, check_count, check_groups, check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
@@ -83,22 +87,28 @@ def permutation_test(
     if isinstance(model, TreatmentSelector):
         if covariates is not None:
             raise InputError("A TreatmentSelector's test takes strata, but no covariates.")
-        training, in_second, _ = model.prepare(X, y, arm, seed)
+        trial = model._check_trial(X, y, arm, seed)
+        cohort, in_second = trial.prepared.cohort, trial.in_second
         n, statistic, fits = len(in_second), "arms", 2
-        groups = None if strata is None else check_groups(strata, "strata", n, training.samples)[0]
+        names = cohort.patients.names
+        groups = None if strata is None else check_groups(strata, "strata", n, names)[0]
         evaluate = partial(
-            arm_statistics, training.values, training.recipe, training.outcome, in_second
+            arm_statistics,
+            pooled_regression(cohort),
+            trial.settings,
+            cohort.patients.outcome,
+            in_second,
         )
     elif isinstance(model, SurvivalSnipper):
         if arm is not None:
             raise InputError("arm is for a TreatmentSelector; to allow for arms, pass strata=arm.")
-        training = check_refit(model, X, y, strata, covariates, seed)
-        n, groups = len(training.values), training.strata
+        cohort, settings = check_refit(model, X, y, strata, covariates, seed)
+        n, groups = len(cohort), cohort.patients.strata
         is_cv = statistic == "cv"
         splits = check_folds(n, cv, n_repeats, seed) if is_cv else [(np.arange(n), np.arange(0))]
-        learners = make_learners(training.features(), training.recipe, splits, n_jobs)
+        folds = prepare_folds(cohort, settings, splits, n_jobs)
         function, fits = held_out_correlation if is_cv else in_sample_evidence, len(splits)
-        evaluate = partial(function, learners, training.outcome, groups)
+        evaluate = partial(function, folds, cohort.patients.outcome, groups)
     else:
         raise InputError(
             f"model must be a SurvivalSnipper or a TreatmentSelector; got {type(model).__name__}. "
@@ -106,7 +116,7 @@ def permutation_test(
         )
     observed = float(evaluate(np.arange(n)[None])[0])
     # Threads would queue for the GIL between the short kernels of a small fit.
-    is_many_small_fits = fits * count >= 10_000 and n < 300 and training.values.nbytes < 2e7
+    is_many_small_fits = fits * count >= 10_000 and n < 300 and cohort.values.nbytes < 2e7
     null = null_distribution(
         evaluate,
         n,

@@ -1,28 +1,40 @@
 """`SurvivalSnipper`: prognostic subtypes as a scikit-learn estimator."""
 
 import os
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from hcsnip.estimators import evidence, tables
-from hcsnip.estimators.rule import Rule, by_rising_risk, describe_input
+from hcsnip.estimators.base import ModelEstimator
+from hcsnip.estimators.fingerprint import fingerprint
+from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.training import announce_log, check_refit, check_training
 from hcsnip.kernels.harrell import harrell_c
 from hcsnip.kernels.logrank import logrank_pvalue
 from hcsnip.kernels.quality import Quality
+from hcsnip.learning import resampling
+from hcsnip.learning.recipe import learn_model
 from hcsnip.method.kaplan_meier import kaplan_meier_table
-from hcsnip.method.learning import Learner
-from hcsnip.support.checks import check_count, check_groups, check_seed, match_samples, row_names
+from hcsnip.model.file import write_model
+from hcsnip.model.saved import SavedModel
+from hcsnip.support.checks import (
+    check_count,
+    check_groups,
+    check_profiles,
+    check_seed,
+    match_samples,
+    row_names,
+)
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints, Seed
 
 
-class SurvivalSnipper(BaseEstimator):
+class SurvivalSnipper(ModelEstimator):
     """Cluster patients, snip the tree where survival differs, and assign new patients.
 
     Parameters
@@ -44,6 +56,7 @@ class SurvivalSnipper(BaseEstimator):
     linkage_ : the tree, as a SciPy linkage matrix. Neither it nor `labels_` is saved to a file.
     risk_ : each cluster's risk relative to the whole cohort.
     features_ : the names (or positions) of the features that shaped the tree.
+    covariate_names_ : the covariates that prediction needs; empty if the fit had none.
     log_transformed_, notes_ : whether logs were taken, and all that was done to the data.
     """
 
@@ -79,34 +92,32 @@ class SurvivalSnipper(BaseEstimator):
 
     def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
         """Learn from samples × features and survival, within `strata` and beyond `covariates`."""
-        training = check_training(self, X, y, strata, covariates)
-        values, recipe = training.values, training.recipe
-        everyone = np.arange(len(values))
-        learner = Learner(training.features(), recipe, everyone, everyone[:0])
-        learned = by_rising_risk(next(learner.learn([training.outcome], training.strata)))
-        weights, offset = None, 0.0
-        if learner.guide is not None and learned.dual is not None:
-            weights, offset = learner.guide.coefficients(values, learned.dual, recipe.standardises)
-        trees, is_stratified = (learned.centres,), training.strata is not None
-        rule = Rule(
-            training.preparation, training.adjustment, trees, weights, offset, is_stratified
-        )
-        self.adopt(rule, learned.risk)
-        self.labels_, self.linkage_ = learned.labels + 1, learned.tree
-        self._cohort = training._replace(values=np.empty((0, 0)), covariates=None)
-        announce_log(self, training)
+        prepared, settings = check_training(self, X, y, strata, covariates)
+        self.model_, subtypes = learn_model(prepared.cohort, settings)
+        self.labels_, self.linkage_ = subtypes.labels + 1, subtypes.linkage
+        self._prepared, self._patients = prepared, prepared.cohort.patients
+        self._fit_settings = recorded_parameters(self)
+        self._tables: dict[str, pd.DataFrame] = {}
+        announce_log(self, prepared.cohort)
         return self
 
-    def adopt(self, rule: Rule, risk: Floats, **known_tables: pd.DataFrame) -> None:
-        """Become the model that `rule` describes; `fit` and `load_model` call this."""
-        self.rule_, self.risk_, self.n_clusters_, self._tables = rule, risk, len(risk), known_tables
-        describe_input(self, rule)
-        if len(risk) == 1:
-            self.notes_.append("No snip leaves clusters that are large enough: there is only one.")
+    @property
+    def risk_(self) -> Floats:
+        assert self.model_.risk is not None
+        return self.model_.risk
+
+    @property
+    def n_clusters_(self) -> int:
+        return len(self.risk_)
+
+    @property
+    def notes_(self) -> list[str]:
+        alone = ["No snip leaves clusters that are large enough: there is only one."]
+        return super().notes_ + (alone if self.n_clusters_ == 1 else [])
 
     def _distances(self, X: Any, covariates: Any, recenter: bool) -> tuple[Floats, pd.Index]:
         check_is_fitted(self)
-        [apart], samples = self.rule_.distances(X, covariates, recenter)
+        [apart], samples = self.model_.distances(X, covariates, recenter)
         return apart, samples
 
     def predict(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> Ints:
@@ -186,7 +197,7 @@ class SurvivalSnipper(BaseEstimator):
         """The training clusters' Kaplan-Meier curves: time, cluster, survival."""
         check_is_fitted(self)
         if "curves" not in self._tables:
-            table = kaplan_meier_table(*self._cohort.survival, self.labels_)
+            table = kaplan_meier_table(*self._patients.survival, self.labels_)
             self._tables["curves"] = table[["time", "cluster", "survival"]]
         return self._tables["curves"].copy()
 
@@ -197,17 +208,28 @@ class SurvivalSnipper(BaseEstimator):
         """
         check_is_fitted(self)
         if "summary" not in self._tables:
-            cohort, labels, k = self._cohort, self.labels_, self.n_clusters_
-            table = tables.survival_by_cluster(labels, cohort.survival, k)
-            ratios = tables.ratios_by_cluster(labels, cohort.outcome, cohort.strata, k)
+            patients, labels, k = self._patients, self.labels_, self.n_clusters_
+            table = tables.survival_by_cluster(labels, patients.survival, k)
+            ratios = tables.ratios_by_cluster(labels, patients.outcome, patients.strata, k)
             note = "optimistic: the outcome chose the clusters"
             self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
         return self._tables["summary"].copy()
 
     def _training_labels(self, n: int, samples: pd.Index | None) -> Ints:
         check_is_fitted(self, "labels_", msg="This needs the model as fitted, not a loaded one.")
-        labels = pd.Series(self.labels_, self._cohort.samples)
+        labels = pd.Series(self.labels_, self._patients.names)
         return match_samples(labels, "The training cohort", n, samples).to_numpy()
+
+    def _centred(self, X: Any) -> tuple[Floats, pd.Index | None]:
+        """`X` after preparation, which the training profiles have been through already."""
+        known = self._prepared
+        if known is not None and np.shape(X) == (len(known.cohort), self.n_features_in_):
+            # Columns that training lacked may hold anything, so only `centred` may refuse them.
+            with suppress(InputError):
+                profiles = check_profiles(X)
+                if fingerprint(profiles) == known.profiles:
+                    return known.cohort.unadjusted_values(), profiles.samples
+        return self.model_.layer.centred(X)
 
     def markers(self, X: Any, n_markers: int = 10) -> pd.DataFrame:
         """Per cluster, the features of the training `X` that set it apart most.
@@ -216,9 +238,9 @@ class SurvivalSnipper(BaseEstimator):
         deviations. There are no p-values: the same features made the clusters.
         """
         check_is_fitted(self)
-        values, samples = self.rule_.preparation.centred(X)
+        values, samples = self._centred(X)
         labels = self._training_labels(len(values), samples)
-        names = self.rule_.preparation.names
+        names = self.model_.layer.names
         return tables.marker_table(values, names, labels, check_count(n_markers, "n_markers"))
 
     def cross_validate(
@@ -235,9 +257,10 @@ class SurvivalSnipper(BaseEstimator):
     ) -> evidence.CrossValidation:
         """Refit in each fold: held-out risk groups, and the C-index beside a one-height cut's."""
         seed = check_seed(random_state)
-        training = check_refit(self, X, y, strata, covariates, seed)
-        splits = evidence.check_folds(len(training.values), cv, n_repeats, seed)
-        return evidence.cross_validate(training, splits, n_jobs)
+        cohort, settings = check_refit(self, X, y, strata, covariates, seed)
+        splits = evidence.check_folds(len(cohort), cv, n_repeats, seed)
+        results = resampling.cross_validate(cohort, settings, splits, n_jobs)
+        return evidence.name_folds(cohort.patients, splits, results)
 
     def stability(
         self,
@@ -252,12 +275,12 @@ class SurvivalSnipper(BaseEstimator):
     ) -> evidence.Stability:
         """Refit on random four-fifths of the training data, and compare the clusters."""
         seed, count = check_seed(random_state), check_count(n_resamples, "n_resamples")
-        training = check_refit(self, X, y, strata, covariates, seed)
-        labels = self._training_labels(len(training.values), training.samples)
-        return evidence.stability(training, labels, count, seed, n_jobs)
+        cohort, settings = check_refit(self, X, y, strata, covariates, seed)
+        labels = self._training_labels(len(cohort), cohort.patients.names)
+        overlaps = resampling.stability(cohort, settings, labels - 1, count, seed, n_jobs)
+        return evidence.name_overlaps(cohort.patients, labels, *overlaps)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one JSON file, which holds no patient's identifier or profile."""
-        from hcsnip.estimators.model_file import save_model
-
-        save_model(self, path)
+        known = {"summary": self.summary(), "curves": self.curves()}
+        write_model(SavedModel("SurvivalSnipper", self._fit_settings, self.model_, known), path)

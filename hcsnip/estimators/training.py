@@ -1,64 +1,38 @@
 """One gate from an estimator's settings and data to what the engine takes."""
 
 import warnings
-from numbers import Integral
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hcsnip.estimators.covariates import Adjustment, adjust
-from hcsnip.estimators.preparation import Preparation, learn_preparation
-from hcsnip.kernels.distances import CORRELATIONS
-from hcsnip.kernels.linkage import LINKAGES
-from hcsnip.kernels.quality import check_quality
-from hcsnip.method.learning import SCREENS, Features, Recipe, learning_features
-from hcsnip.method.selection import CRITERIA
-from hcsnip.method.subtyping import SnipSettings
+from hcsnip.estimators.fingerprint import fingerprint
+from hcsnip.estimators.parameters import check_settings
+from hcsnip.learning.cohort import Cohort, Patients, prepare_cohort
+from hcsnip.learning.preparation import learn_layer
+from hcsnip.learning.settings import Settings
+from hcsnip.model.covariates import covariate_table
 from hcsnip.support.checks import (
-    check_choice,
-    check_count,
+    Profiles,
     check_groups,
-    check_number,
     check_profiles,
-    check_seed,
     named,
     row_names,
 )
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.types import Floats
 
-# The distances that make sense between centred profiles and a cluster's mean.
-METRICS = (
-    *CORRELATIONS,
-    "euclidean",
-    "sqeuclidean",
-    "manhattan",
-    "cityblock",
-    "maximum",
-    "chebyshev",
-    "minkowski",
-    "canberra",
-)
 _FEWEST_SAMPLES = 4
 
 
-class Training(NamedTuple):
-    """Prepared data. `outcome` is `survival` itself unless covariates were taken out of it."""
+class Prepared(NamedTuple):
+    """A cohort, with fingerprints of the `profiles` and of `all_else` that it was made from."""
 
-    values: Floats
-    survival: Survival
-    outcome: Survival
-    strata: Ints | None
-    samples: pd.Index | None
-    recipe: Recipe
-    preparation: Preparation
-    adjustment: Adjustment | None
-    covariates: Floats | None
-
-    def features(self) -> Features:
-        return learning_features(self.values, self.recipe, self.covariates)
+    cohort: Cohort
+    profiles: bytes
+    all_else: bytes
 
 
 def check_training(
@@ -68,11 +42,34 @@ def check_training(
     strata: Any = None,
     covariates: Any = None,
     seed: int | None = None,
-) -> Training:
-    """`seed` serves where the snipper has no `random_state` of its own."""
+    *,
+    earlier: Prepared | None = None,
+    guided: bool = True,
+) -> tuple[Prepared, Settings]:
+    """The prepared cohort, which is the `earlier` one if nothing changed, and the settings."""
     if not (isinstance(snipper.log, bool | np.bool_) or snipper.log == "auto"):
         raise InputError(f"log must be 'auto', True or False; got {snipper.log!r}.")
     profiles = check_profiles(X)
+    patients = _check_patients(profiles, y, strata)
+    n = len(profiles.values)
+    table = None if covariates is None else covariate_table(covariates, n, patients.names)
+
+    def settings_for(values: Floats) -> Settings:
+        settings = check_settings(snipper, values.shape[1], seed)
+        return settings if guided else replace(settings, guidance=0.0)
+
+    shaping = snipper.log, snipper.features, snipper.metric, snipper.guidance
+    all_else = fingerprint(patients.names, *patients.survival, patients.strata, table, shaping)
+    prints = fingerprint(profiles), all_else
+    if earlier is not None and (earlier.profiles, earlier.all_else) == prints:
+        return earlier, settings_for(earlier.cohort.values)
+    _refuse_repeats(profiles.values, patients.survival, patients.names)
+    layer, values = learn_layer(profiles, snipper.log)
+    settings = settings_for(values)
+    return Prepared(prepare_cohort(patients, [layer], values, table, settings), *prints), settings
+
+
+def _check_patients(profiles: Profiles, y: Any, strata: Any) -> Patients:
     (n, p), samples = profiles.values.shape, profiles.samples
     if n != p and np.ndim(y) and len(y) == p:
         raise InputError(
@@ -80,21 +77,13 @@ def check_training(
             "samples × features; it looks transposed, so pass X.T."
         )
     samples = row_names(y) if samples is None else samples
-    survival = outcome = check_y(y, n, samples)
-    _refuse_repeats(profiles.values, survival, samples)
+    survival = check_y(y, n, samples)
     if n < _FEWEST_SAMPLES:
         raise InputError(f"X needs at least {_FEWEST_SAMPLES} samples; it has {n}.")
     groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
     if groups is not None and groups.max() + 1 > n / 2:
         raise InputError(f"strata has {groups.max() + 1} levels for {n} samples; merge them.")
-    preparation, values = learn_preparation(profiles, snipper.log)
-    recipe = _check_recipe(snipper, values.shape[1], seed)
-    adjustment = basis = None
-    if covariates is not None:
-        adjustment, outcome, basis = adjust(values, survival, covariates, samples, groups)
-    return Training(
-        values, survival, outcome, groups, samples, recipe, preparation, adjustment, basis
-    )
+    return Patients(samples, survival, survival, groups)
 
 
 def _refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None) -> None:
@@ -113,49 +102,24 @@ def _refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None
         )
 
 
-def check_refit(model: Any, X: Any, y: Any, strata: Any, covariates: Any, seed: int) -> Training:
+def check_refit(
+    snipper: Any, X: Any, y: Any, strata: Any, covariates: Any, seed: int
+) -> tuple[Cohort, Settings]:
     """The training data again, refusing to drop an adjustment that the model was fitted with."""
-    rule = getattr(model, "rule_", None)
-    if rule is not None and rule.adjustment is not None and covariates is None:
+    model = getattr(snipper, "model_", None)
+    if model is not None and model.covariates is not None and covariates is None:
         raise InputError("The model was fitted with covariates: pass the same covariates= here.")
-    if rule is not None and rule.is_stratified and strata is None:
+    if model is not None and model.is_stratified and strata is None:
         raise InputError("The model was fitted with strata: pass the same strata= here.")
-    return check_training(model, X, y, strata, covariates, seed)
+    prepared, settings = check_training(
+        snipper, X, y, strata, covariates, seed, earlier=snipper._prepared
+    )
+    return prepared.cohort, settings
 
 
-def announce_log(snipper: Any, training: Training) -> None:
-    if training.preparation.logged and snipper.log == "auto":
+def announce_log(snipper: Any, cohort: Cohort) -> None:
+    if snipper.log == "auto" and any(layer.logged for layer in cohort.layers):
         warnings.warn(
             "The data look unlogged, so log2(x + 1) was taken. Set log to False to prevent that.",
             stacklevel=3,
         )
-
-
-def _count_or_auto(value: Any, name: str, auto: int) -> int:
-    if isinstance(value, Integral | float):
-        return check_count(value, name)
-    if value != "auto":
-        raise InputError(f"{name} must be 'auto' or a whole number; got {value!r}.")
-    return auto
-
-
-def _check_recipe(snipper: Any, p: int, seed: int | None) -> Recipe:
-    screen = check_choice(snipper.features, "features", SCREENS)
-    metric = check_choice(snipper.metric, "metric", METRICS)
-    usual = {"survival": min(200, p // 3), "variance": min(1000, p // 3)}.get(screen, p)
-    count = _count_or_auto(snipper.n_features, "n_features", max(usual, 10))
-    count = p if screen == "all" else min(count, p)
-    if metric in CORRELATIONS and count < 3:
-        raise InputError(
-            f"A correlation between patients needs 3 or more features that vary, and there are "
-            f"{count}. Use metric='euclidean'."
-        )
-    rule = SnipSettings(
-        check_choice(snipper.linkage, "linkage", LINKAGES),
-        _count_or_auto(snipper.min_cluster_size, "min_cluster_size", 0),
-        check_quality(snipper.quality, "quality"),
-    )
-    criterion = check_choice(snipper.criterion, "criterion", CRITERIA)
-    guidance = check_number(snipper.guidance, "guidance", 0, 100) * (screen == "survival")
-    own_seed = check_seed(seed if snipper.random_state is None else snipper.random_state)
-    return Recipe(screen, count, metric, rule, criterion, guidance, own_seed)

@@ -1,25 +1,32 @@
 """`TreatmentSelector`: choose between two treatments by subtype."""
 
 import os
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from hcsnip.estimators.base import ModelEstimator
 from hcsnip.estimators.evidence import check_folds
-from hcsnip.estimators.rule import Rule, by_rising_risk, describe_input
+from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.snipper import SurvivalSnipper
-from hcsnip.estimators.training import Training, announce_log, check_training
+from hcsnip.estimators.training import Prepared, announce_log, check_training
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
-from hcsnip.method.arm_trees import cells_of, clear_preferences, compare_cells, learn_arms
-from hcsnip.method.resampling import Split
-from hcsnip.method.restricted_mean import pseudo_values, rule_gain
+from hcsnip.learning.settings import Settings
+from hcsnip.learning.treatment_arms import (
+    cells_of,
+    clear_preferences,
+    compare_cells,
+    learn_arms,
+    pooled_regression,
+)
+from hcsnip.learning.treatment_gain import held_out_choices, rule_gain
+from hcsnip.model.file import write_model
+from hcsnip.model.model import Model
+from hcsnip.model.saved import SavedModel
 from hcsnip.support.checks import check_groups, check_number, check_seed
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.parallel import parallel_map
 from hcsnip.support.types import Bools, Seed
 
 NO_PREFERENCE = "no preference"
@@ -27,7 +34,16 @@ RANDOMISED = "assumes randomised arms"
 _FEWEST_IN_ARM = 5
 
 
-class TreatmentSelector(BaseEstimator):
+class Trial(NamedTuple):
+    """The checked data and settings, who is in the second arm, and the arms' names."""
+
+    prepared: Prepared
+    settings: Settings
+    in_second: Bools
+    arms: list[Any]
+
+
+class TreatmentSelector(ModelEstimator):
     """One snipped tree per arm; a patient gets the arm under which similar patients did better.
 
     Arms are assumed randomised. `snipper` holds the settings for both trees, by default
@@ -44,55 +60,51 @@ class TreatmentSelector(BaseEstimator):
     def __init__(self, snipper: SurvivalSnipper | None = None) -> None:
         self.snipper = snipper
 
-    def prepare(
-        self, X: Any, y: Any, arm: Any, seed: int | None = None
-    ) -> tuple[Training, Bools, list[Any]]:
-        """The checked data, who is in the second arm, and the arms' names."""
-        if not isinstance(self._settings, SurvivalSnipper):
+    def _check_trial(self, X: Any, y: Any, arm: Any, seed: int | None = None) -> Trial:
+        if not isinstance(self._template, SurvivalSnipper):
             raise InputError(f"snipper must be a SurvivalSnipper or None; got {self.snipper!r}.")
-        training = check_training(self._settings, X, y, seed=seed)
-        codes, arms = check_groups(arm, "arm", len(training.values), training.samples)
+        prepared, settings = check_training(
+            self._template, X, y, seed=seed, earlier=self._prepared, guided=False
+        )
+        patients = prepared.cohort.patients
+        codes, arms = check_groups(arm, "arm", len(prepared.cohort), patients.names)
         if len(arms) != 2:
             raise InputError(f"arm must have exactly 2 values; it has {len(arms)}: {some(arms)}.")
         for code, name in enumerate(arms):
-            events = training.outcome.event[codes == code]
+            events = patients.outcome.event[codes == code]
             if len(events) < _FEWEST_IN_ARM or not events.any():
                 raise InputError(
                     f"Arm {some([name])} has {len(events)} patients and {events.sum()} events; "
                     f"each arm needs {_FEWEST_IN_ARM} or more patients and an event."
                 )
-        unguided = training._replace(recipe=replace(training.recipe, guidance=0.0))
-        return unguided, codes == 1, arms.tolist()
+        return Trial(prepared, settings, codes == 1, arms.tolist())
 
     @property
-    def _settings(self) -> SurvivalSnipper:
+    def _template(self) -> SurvivalSnipper:
         return SurvivalSnipper(features="variance") if self.snipper is None else self.snipper
 
     def fit(self, X: Any, y: Any, arm: Any) -> Self:
         """Learn from samples × features, their survival, and the arm that each patient was in."""
-        training, in_second, arms = self.prepare(X, y, arm)
+        prepared, settings, in_second, arms = self._check_trial(X, y, arm)
+        cohort, outcome = prepared.cohort, prepared.cohort.patients.outcome
         members = (np.flatnonzero(~in_second), np.flatnonzero(in_second))
-        learned = learn_arms(training.values, training.recipe, training.outcome, members)
-        trees = [by_rising_risk(tree) for tree in learned]
+        learned = learn_arms(pooled_regression(cohort), settings, outcome, members)
+        trees = [tree.by_rising_risk() for tree in learned]
         index = pd.MultiIndex.from_product(
             [range(1, len(tree.risk) + 1) for tree in trees], names=["cluster_1", "cluster_2"]
         )
         comparison = pd.DataFrame(
-            compare_cells(training.outcome, cells_of(trees), in_second, len(index)),
+            compare_cells(outcome, cells_of(trees), in_second, len(index)),
             index,
             ["n_1", "n_2", *RATIO_COLUMNS],
         ).astype({"n_1": int, "n_2": int})
-        rule = Rule(training.preparation, None, tuple(tree.centres for tree in trees))
-        self.adopt(rule, arms, comparison.reset_index())
-        self.labels_, self.linkages_ = np.empty(len(in_second), int), [tree.tree for tree in trees]
+        self.model_ = Model(cohort.layers, [tree.centres for tree in trees])
+        self.arms_, self.comparison_, self._prepared = arms, comparison.reset_index(), prepared
+        self._fit_settings = None if self.snipper is None else recorded_parameters(self.snipper)
+        self.labels_, self.linkages_ = np.empty(len(cohort), int), [tree.linkage for tree in trees]
         self.labels_[~in_second], self.labels_[in_second] = (tree.labels + 1 for tree in trees)
-        announce_log(self._settings, training)
+        announce_log(self._template, cohort)
         return self
-
-    def adopt(self, rule: Rule, arms: list[Any], comparison: pd.DataFrame) -> None:
-        """Become the model that `rule` describes; `fit` and `load_model` call this."""
-        self.rule_, self.arms_, self.comparison_ = rule, arms, comparison
-        describe_input(self, rule)
 
     def summary(self) -> pd.DataFrame:
         """Per pair of competing clusters: the arm, and arm 1's hazard ratio to arm 2.
@@ -109,7 +121,7 @@ class TreatmentSelector(BaseEstimator):
     def recommend(self, X: Any, *, recenter: bool = False) -> pd.DataFrame:
         """Each patient's row of `summary`: "no preference" where the 95% interval covers 1."""
         check_is_fitted(self)
-        (first, second), samples = self.rule_.distances(X, None, recenter)
+        (first, second), samples = self.model_.distances(X, None, recenter)
         cells = first.argmin(axis=1) * second.shape[1] + second.argmin(axis=1)
         return self.summary().iloc[cells].set_axis(samples)
 
@@ -135,30 +147,13 @@ class TreatmentSelector(BaseEstimator):
         `horizon` defaults to the time at which one arm has a tenth of its patients left.
         """
         seed = check_seed(random_state)
-        training, in_second, _ = self.prepare(X, y, arm, seed)
-        outcome, n = training.outcome, len(in_second)
+        prepared, settings, in_second, _ = self._check_trial(X, y, arm, seed)
+        cohort, outcome = prepared.cohort, prepared.cohort.patients.outcome
         follow_up = [outcome.time[rows] for rows in (~in_second, in_second)]
         usual, longest = min(np.quantile(t, 0.9) for t in follow_up), min(map(np.max, follow_up))
         limit = check_number(usual if horizon is None else horizon, "horizon", 0, float(longest))
-
-        def choose(split: Split) -> tuple[Bools, bool]:
-            train, test = split
-            arms = (train[~in_second[train]], train[in_second[train]])
-            if min(map(len, arms)) < 2:
-                raise InputError(f"An arm has too few patients for cv={cv}.")
-            trees = learn_arms(training.values, training.recipe, outcome, arms)
-            cells = cells_of(trees)
-            table = compare_cells(
-                outcome.take(train), cells[train], in_second[train], cells.max() + 1
-            )
-            first, second = (pseudo_values(outcome.take(rows), limit).mean() for rows in arms)
-            preferred = clear_preferences(table)[cells[test]]
-            return np.where(preferred < 0, second > first, preferred == 1), second > first
-
-        splits = check_folds(n, cv, 1, seed)
-        rule, better = np.empty(n, bool), np.empty(n, bool)
-        for (_, test), choice in zip(splits, parallel_map(choose, splits, n_jobs), strict=True):
-            rule[test], better[test] = choice
+        splits = check_folds(len(cohort), cv, 1, seed)
+        rule, better = held_out_choices(cohort, settings, in_second, splits, limit, n_jobs)
         gain, error = rule_gain(outcome, in_second, rule, better, limit)
         row = {"gain": gain, "ci_low": gain - 1.96 * error, "ci_high": gain + 1.96 * error}
         return pd.DataFrame([row]).assign(
@@ -167,6 +162,7 @@ class TreatmentSelector(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one JSON file, which holds no patient's identifier or profile."""
-        from hcsnip.estimators.model_file import save_model
-
-        save_model(self, path)
+        check_is_fitted(self)
+        known = {"comparison": self.comparison_}
+        saved = SavedModel("TreatmentSelector", self._fit_settings, self.model_, known, self.arms_)
+        write_model(saved, path)

@@ -7,8 +7,8 @@ from sklearn.base import clone
 
 import hcsnip as h
 from hcsnip.kernels.logrank import logrank_scores
+from hcsnip.learning.resampling import draw_folds
 from hcsnip.method.permutation import draw_permutations
-from hcsnip.method.resampling import draw_folds
 
 QUICK = {"n_permutations": 39, "n_repeats": 1, "random_state": 0}
 

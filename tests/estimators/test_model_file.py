@@ -45,6 +45,16 @@ def test_a_loaded_model_predicts_identically(model, data, tmp_path):
     assert (tmp_path / "again.json").read_text() == (tmp_path / "model.json").read_text()
 
 
+def test_the_file_records_the_settings_of_the_fit(trial, tmp_path):
+    snipper, path = h.SurvivalSnipper(metric="spearman"), tmp_path / "model.json"
+    snipper.fit(trial.X, trial.y).set_params(metric="euclidean").save(path)
+    assert h.load_model(path).metric == "spearman"
+    selector = h.TreatmentSelector(snipper).fit(trial.X, trial.y, trial.clinical.arm)
+    selector.set_params(snipper__metric="cor").save(path)
+    h.load_model(path).set_params(snipper=None).save(path)
+    assert h.load_model(path).snipper.metric == "euclidean"
+
+
 def test_the_file_holds_no_patient(model, data, tmp_path):
     model.save(tmp_path / "model.json")
     text = (tmp_path / "model.json").read_text()

@@ -88,7 +88,7 @@ def test_covariates_mean_residual_profiles_and_cox_snell_times(blurred, strata):
     hazards = cox.predict_cumulative_hazard(table)
     snell = y.assign(time=[hazards.at[time, name] for name, time in y.time.items()])
     residuals = X - LinearRegression().fit(table[["age"]], X).predict(table[["age"]])
-    snipper = h.SurvivalSnipper(min_cluster_size=15)
+    snipper = h.SurvivalSnipper(min_cluster_size=15, guidance=0)
     expected = clone(snipper).fit(residuals, snell, strata)
     found = snipper.fit(X, y, strata, covariates=age)
     assert list(found.labels_) == list(expected.labels_)

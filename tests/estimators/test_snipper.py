@@ -18,8 +18,9 @@ from sksurv.util import Surv
 import hcsnip as h
 from hcsnip.estimators.training import check_training
 from hcsnip.kernels.distances import unit_profiles
-from hcsnip.method.guide import Guide, guide_basis
-from hcsnip.method.learning import Learner
+from hcsnip.learning.fold import prepare_fold
+from hcsnip.learning.guide import Guide, guide_basis
+from hcsnip.learning.recipe import recipe
 
 
 def test_recovers_subtypes_in_order_of_risk(model, data):
@@ -57,10 +58,10 @@ def test_a_fold_is_a_fit_on_its_training_rows(settings, adjusted):
     snipper = h.SurvivalSnipper(**settings)
     age = np.random.default_rng(0).normal(size=(150, 2)) if adjusted else None
     known, later = (age[:80], age[80:]) if adjusted else (None, None)
-    whole = check_training(snipper, data.X, data.y, covariates=age)
-    own = check_training(snipper, data.X[:80], data.y[:80], covariates=known).outcome
-    learner = Learner(whole.features(), whole.recipe, np.arange(80), np.arange(80, 150))
-    fold = next(learner.learn([own]))
+    whole, checked = check_training(snipper, data.X, data.y, covariates=age)
+    own = check_training(snipper, data.X[:80], data.y[:80], covariates=known)[0].cohort.patients
+    split = prepare_fold(whole.cohort, checked, np.arange(80), np.arange(80, 150))
+    fold = next(recipe(split, [own.outcome]))
     model = snipper.fit(data.X[:80], data.y[:80], covariates=known)
     expected = model.predict_risk(data.X[80:], covariates=later)
     assert_allclose(fold.risk[fold.test_labels], expected, rtol=1e-5)
@@ -68,7 +69,7 @@ def test_a_fold_is_a_fit_on_its_training_rows(settings, adjusted):
 
 @pytest.mark.parametrize("block", [3, 3000])
 def test_guide_scores_leave_their_own_outcome_out(block, monkeypatch):
-    monkeypatch.setattr("hcsnip.method.guide._LARGEST_BLOCK", block)
+    monkeypatch.setattr("hcsnip.learning.guide._LARGEST_BLOCK", block)
     rng = np.random.default_rng(0)
     values, excess = rng.standard_normal((20, 50)), rng.standard_normal(20)
     values, excess = values - values.mean(axis=0), excess - excess.mean()
@@ -93,7 +94,7 @@ def test_single_precision_keeps_the_guide_of_a_large_cohort(monkeypatch):
     design = guide_basis(values, True), np.arange(n), np.ones((n, 1)), np.full((1, n), 1 / n), True
     excess = rng.standard_normal((1, n))
     single = Guide(*design).fit(excess)[1]
-    monkeypatch.setattr("hcsnip.method.guide._SINGLE_PRECISION_FROM", n + 1)
+    monkeypatch.setattr("hcsnip.learning.guide._SINGLE_PRECISION_FROM", n + 1)
     double = Guide(*design).fit(excess)[1]
     assert 0 < np.abs(single - double).max() < 1e-3 * double.std()
 
@@ -106,7 +107,7 @@ def test_a_tall_cohort_has_the_same_guide_from_its_rows(standardise, n_covariate
     design = np.column_stack([np.ones(90), rng.standard_normal((90, n_covariates))])
     rest = rng.permutation(90), design, np.linalg.pinv(design[:70]), standardise
     by_gram = Guide(guide_basis(values, standardise), *rest)
-    monkeypatch.setattr("hcsnip.method.guide._TALL_FROM", 0)
+    monkeypatch.setattr("hcsnip.learning.guide._TALL_FROM", 0)
     by_rows = Guide(guide_basis(values, standardise), *rest)
     assert by_rows.is_tall > by_gram.is_tall
     for found, expected in zip(by_rows.fit(excess), by_gram.fit(excess), strict=True):

@@ -5,7 +5,7 @@ from lifelines.utils import restricted_mean_survival_time
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hcsnip as h
-from hcsnip.method.restricted_mean import pseudo_values
+from hcsnip.learning.treatment_gain import pseudo_values
 from hcsnip.support.outcome import Survival
 
 

@@ -1,8 +1,22 @@
 """Restricted mean survival, and what a treatment rule gains in it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from hcsnip.learning.cohort import Cohort
+from hcsnip.learning.resampling import Split
+from hcsnip.learning.settings import Settings
+from hcsnip.learning.treatment_arms import (
+    cells_of,
+    clear_preferences,
+    compare_cells,
+    learn_arms,
+    pooled_regression,
+)
+from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival
+from hcsnip.support.parallel import parallel_map
 from hcsnip.support.types import Bools, Floats
 
 
@@ -21,6 +35,37 @@ def pseudo_values(outcome: Survival, horizon: float) -> Floats:
     leverage = n * area_after / np.maximum(at_risk - deaths, 1)
     influence = np.cumsum(leverage * deaths / at_risk)[position] - died * leverage[position]
     return times[0] + area_after[0] + influence
+
+
+def held_out_choices(
+    cohort: Cohort,
+    settings: Settings,
+    in_second: Bools,
+    splits: Sequence[Split],
+    horizon: float,
+    n_jobs: int | None,
+) -> tuple[Bools, Bools]:
+    """Per patient, from the other folds: the rule's arm, and the arm that is better overall.
+
+    True is the second arm. Where the rule has no preference, it takes the better arm.
+    """
+    outcome, pooled = cohort.patients.outcome, pooled_regression(cohort)
+
+    def choose(split: Split) -> tuple[Bools, bool]:
+        train, test = split
+        arms = (train[~in_second[train]], train[in_second[train]])
+        if min(map(len, arms)) < 2:
+            raise InputError(f"An arm has too few patients for cv={len(splits)}.")
+        cells = cells_of(learn_arms(pooled, settings, outcome, arms))
+        table = compare_cells(outcome.take(train), cells[train], in_second[train], cells.max() + 1)
+        first, second = (pseudo_values(outcome.take(rows), horizon).mean() for rows in arms)
+        preferred = clear_preferences(table)[cells[test]]
+        return np.where(preferred < 0, second > first, preferred == 1), second > first
+
+    rule, better = np.empty(len(cohort), bool), np.empty(len(cohort), bool)
+    for (_, test), choice in zip(splits, parallel_map(choose, splits, n_jobs), strict=True):
+        rule[test], better[test] = choice
+    return rule, better
 
 
 def rule_gain(

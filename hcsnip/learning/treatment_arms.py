@@ -4,32 +4,46 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hcsnip.kernels.logrank import logrank_scores
 from hcsnip.kernels.two_groups import hazard_ratio, pairwise_logrank
-from hcsnip.method.learning import Learned, Learner, Recipe, learning_features
+from hcsnip.learning.cohort import Cohort
+from hcsnip.learning.fold import Fold
+from hcsnip.learning.recipe import Subtypes, recipe
+from hcsnip.learning.regression import Regression, regress
+from hcsnip.learning.risk import excess_events
+from hcsnip.learning.screen import screen, screen_without_outcome
+from hcsnip.learning.settings import Settings
+from hcsnip.learning.tree import grow_tree
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 
 
+def pooled_regression(cohort: Cohort) -> Regression:
+    """Two arms must share their means, so these come from all patients."""
+    return regress(cohort.values, cohort.design, np.arange(len(cohort)))
+
+
 def learn_arms(
-    values: Floats, recipe: Recipe, outcome: Survival, arms: Sequence[Ints]
-) -> list[Learned]:
-    """Each arm's clusters, with every row of `values` assigned to them as `test_labels`.
+    pooled: Regression, settings: Settings, outcome: Survival, arms: Sequence[Ints]
+) -> list[Subtypes]:
+    """Each arm's clusters, with every patient of the cohort assigned to them as `test_labels`.
 
     A survival screen looks only at the other arm's outcomes: clusters built on features that
     their own outcomes chose would differ in survival with no real cause.
     """
-    features, learned = learning_features(values, recipe), []
+    everyone, learned = np.arange(len(pooled.values)), []
     for own, other in (arms, arms[::-1]):
-        learner = Learner(features, recipe, own, np.arange(len(values)), pooled=True)
-        strength = None
-        if recipe.screen == "survival":
-            strength = learner.screen_strength(other, logrank_scores(*outcome.take(other))[None])
-        learned.append(next(learner.learn([outcome], strength=strength)))
+        if settings.screen == "survival":
+            excess, weights = excess_events([outcome.take(other)]), None
+            [features] = screen(pooled, other, excess, settings.n_features)
+        else:
+            features, weights = screen_without_outcome(pooled, own, settings)
+        tree = grow_tree(pooled, own, features, settings, weights=weights)
+        fold = Fold(settings, own, everyone, strata=None, regression=pooled, guide=None, tree=tree)
+        learned.append(next(recipe(fold, [outcome])))
     return learned
 
 
-def cells_of(trees: Sequence[Learned]) -> Ints:
+def cells_of(trees: Sequence[Subtypes]) -> Ints:
     """Each patient's pair of nearest clusters, one in each arm's tree, as a single number."""
     return trees[0].test_labels * len(trees[1].risk) + trees[1].test_labels
 
@@ -54,13 +68,13 @@ def clear_preferences(comparison: Floats) -> Ints:
 
 
 def arm_statistics(
-    values: Floats, recipe: Recipe, outcome: Survival, in_second: Bools, permutations: Ints
+    pooled: Regression, settings: Settings, outcome: Survival, in_second: Bools, permutations: Ints
 ) -> Floats:
     """Per shuffle of the arms, the mean over patients of their cell's log-rank chi-square."""
     statistics, order = [], np.argsort(outcome.time)
     for dealt in in_second[permutations]:
         arms = (np.flatnonzero(~dealt), np.flatnonzero(dealt))
-        cells = cells_of(learn_arms(values, recipe, outcome, arms))
+        cells = cells_of(learn_arms(pooled, settings, outcome, arms))
         counts = np.bincount(cells)
         pairs = np.arange(2 * len(counts)).reshape(-1, 2)
         chi2 = pairwise_logrank(*outcome, order, 2 * cells + dealt, pairs)

@@ -1,4 +1,4 @@
-"""Preprocessing that is learned on the training data and kept in the model."""
+"""A layer: one matrix's features, their transform and reference means, and its scale check."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.estimators.scale import SMALLEST_BATCH, ScaleGuard, has_long_tail, rescaled, zero_gaps
-from hcsnip.support.checks import Profiles, check_profiles, named, varying
+from hcsnip.kernels.gaps import zero_gaps
+from hcsnip.model.scale import SMALLEST_BATCH, ScaleCheck, has_long_tail, rescaled
+from hcsnip.support.checks import Profiles, check_profiles, named
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.layout import row_major_copy
-from hcsnip.support.limits import check_sample_count
 from hcsnip.support.types import Bools, Floats, Ints
 
 _MOST_ABSENT = 0.2
-_MOST_GAPS_IN_FEATURE = 0.5
 _MOST_GAPS_IN_PATIENT = 0.8
 
 
-def _as_names(features: pd.Index | None) -> pd.Index | None:
+def feature_names(features: pd.Index | None) -> pd.Index | None:
     """Whole numbers, such as Entrez identifiers, stay so; all other names become text."""
     if features is None or features.dtype.kind == "i":
         return features
@@ -31,12 +29,12 @@ def _as_text(names: pd.Index) -> pd.Index:
     return pd.Index(names.map(str), dtype=object)
 
 
-def _log2(values: Floats) -> Floats:
+def log2_plus_one(values: Floats) -> Floats:
     logged = values + 1
     return np.log2(logged, out=logged)
 
 
-def _merge_repeats(values: Floats, names: pd.Index | None) -> tuple[Floats, pd.Index | None]:
+def merge_repeats(values: Floats, names: pd.Index | None) -> tuple[Floats, pd.Index | None]:
     """Average the columns that share a name."""
     if names is None or names.is_unique:
         return values, names
@@ -47,7 +45,7 @@ def _merge_repeats(values: Floats, names: pd.Index | None) -> tuple[Floats, pd.I
 
 
 @dataclass(frozen=True)
-class Preparation:
+class Layer:
     """`columns` index the input's distinct features; `mean` and `spread` describe those kept."""
 
     input_names: pd.Index | None
@@ -57,7 +55,7 @@ class Preparation:
     log_setting: bool | str
     mean: Floats
     spread: Floats
-    guard: ScaleGuard
+    scale_check: ScaleCheck
 
     @property
     def names(self) -> pd.Index:
@@ -113,16 +111,16 @@ class Preparation:
             problem = "X has negative values, so the logarithm that the model needs is undefined"
             if recenter:
                 raise InputError(f"{problem}. Raise them to 0.")
-            self.guard.refuse(problem)
+            self.scale_check.refuse(problem)
         # Blocks stay in the processor's cache, but recentring needs the whole batch.
         step = n if recenter else max(32, 250_000 // new.values.shape[1])
         deviations, times_seen = np.empty(n), np.zeros(len(source))
         for first in range(0, n, step):
             rows = slice(first, first + step)
-            raw = _log2(new.values[rows]) if logged else new.values[rows]
-            block = _merge_repeats(raw, names)[0].take(source, axis=1)
+            raw = log2_plus_one(new.values[rows]) if logged else new.values[rows]
+            block = merge_repeats(raw, names)[0].take(source, axis=1)
             block[:, source < 0] = np.nan
-            _refuse_empty(block[:, essential], new.samples, first)
+            refuse_empty(block[:, essential], new.samples, first)
             block = (
                 rescaled(block, self.spread) if recenter else np.subtract(block, self.mean, block)
             )
@@ -132,7 +130,7 @@ class Preparation:
         is_absent = times_seen == 0 if n >= SMALLEST_BATCH else source < 0
         self._refuse_poor_overlap(is_absent, groups, new)
         if not recenter:
-            self.guard.check(deviations, new.samples)
+            self.scale_check.check(deviations, new.samples)
         if len(absent := self.names[groups[-1][is_absent[groups[-1]]]]):
             warnings.warn(
                 f"{len(absent):,} of the model's {len(groups[-1]):,} features are absent, and "
@@ -167,52 +165,10 @@ class Preparation:
                 )
 
 
-def _refuse_empty(values: Floats, samples: pd.Index | None, first: int = 0) -> None:
+def refuse_empty(values: Floats, samples: pd.Index | None, first: int = 0) -> None:
     empty = np.flatnonzero(np.isnan(values).mean(axis=1) > _MOST_GAPS_IN_PATIENT)
     if len(empty):
         raise InputError(
             f"Samples {named(first + empty, samples)} lack over {_MOST_GAPS_IN_PATIENT:.0%} of "
             "the features in use. Leave them out."
         )
-
-
-def learn_preparation(training: Profiles, log: bool | str) -> tuple[Preparation, Floats]:
-    """The preparation, and the training values after it: centred, with gaps at 0."""
-    n, names = len(training.values), _as_names(training.features)
-    check_sample_count(n)
-    log = log if log == "auto" else bool(log)
-    looks_unlogged = log == "auto" and has_long_tail(training.values)
-    logged = log is True or (looks_unlogged and bool(np.nanmin(training.values) >= 0))
-    if logged and np.nanmin(training.values) < 0:
-        raise InputError(
-            f"log=True needs values of 0 or more; X has {np.nanmin(training.values):g}."
-        )
-    values = _merge_repeats(_log2(training.values) if logged else training.values, names)[0]
-    gaps = np.isnan(values)
-    gaps = gaps if gaps.any() else gaps[:0].copy()
-    present = n - gaps.sum(axis=0)
-    columns = np.flatnonzero(varying(values) & (present >= (1 - _MOST_GAPS_IN_FEATURE) * n))
-    if len(columns) == 0:
-        raise InputError(f"All {values.shape[1]:,} features of X are constant or mostly missing.")
-
-    if len(columns) < values.shape[1]:
-        values, gaps, present = values.take(columns, axis=1), gaps[:, columns], present[columns]
-    if values is training.values or not values.flags.c_contiguous:
-        values = row_major_copy(values)
-    if present.min() < n:
-        _refuse_empty(values, training.samples)
-        values[gaps] = 0
-    mean = values.sum(axis=0) / present
-    values -= mean
-    if present.min() < n:
-        values[gaps] = 0
-    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / present)
-    if not (spread.max() < 1e30 and spread.max() > 1e-30):
-        raise InputError(f"X varies on a scale of {spread.max():.0e}; rescale it nearer to 1.")
-    if present.min() < n:
-        values[gaps] = np.nan
-    guard = ScaleGuard.learn(zero_gaps(values, spread, np.zeros(len(spread))))
-    preparation = Preparation(
-        names, training.values.shape[1], columns, logged, log, mean, spread, guard
-    )
-    return preparation, values

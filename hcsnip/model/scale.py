@@ -8,7 +8,6 @@ import pandas as pd
 
 from hcsnip.support.checks import named, varying
 from hcsnip.support.errors import InputError
-from hcsnip.support.jit import kernel
 from hcsnip.support.types import Floats
 
 SMALLEST_BATCH = 10
@@ -25,24 +24,7 @@ def has_long_tail(values: Floats) -> bool:
     return bool(low >= 0 and top > 50 and high > 4 * median)
 
 
-@kernel
-def zero_gaps(centred: Floats, spread: Floats, times_seen: Floats) -> Floats:
-    """Set gaps to 0 and count the values; return each patient's mean size, in `spread`s."""
-    deviations = np.empty(len(centred))
-    for i in range(len(centred)):
-        total = count = 0.0
-        for j in range(len(spread)):
-            is_seen = centred[i, j] == centred[i, j]
-            centred[i, j] = centred[i, j] if is_seen else 0.0
-            size = abs(centred[i, j]) / (spread[j] + 1e-300)
-            total += size if size < 10 else 10.0
-            count += is_seen
-            times_seen[j] += is_seen
-        deviations[i] = total / max(count, 1.0)
-    return deviations
-
-
-class ScaleGuard(NamedTuple):
+class ScaleCheck(NamedTuple):
     """Limits on how far a batch's typical patient may lie from the training means."""
 
     usual: float
@@ -50,7 +32,7 @@ class ScaleGuard(NamedTuple):
     patient_limit: float
 
     @classmethod
-    def learn(cls, deviations: Floats) -> "ScaleGuard":
+    def learn(cls, deviations: Floats) -> "ScaleCheck":
         # A batch may be all of one rare subtype, and a lone patient may be an outlier.
         usual, high, highest = np.quantile(deviations, [0.5, 0.97, 1]).tolist()
         return cls(usual, max(2 * usual, 1.3 * high), max(3.5 * usual, min(1.3 * highest, 6)))

@@ -1,0 +1,1 @@
+"""How a model is learned. Start at `recipe.py`."""

@@ -1,0 +1,61 @@
+"""The model file: JSON with a version and a checksum. docs/model-files.md gives the format."""
+
+import hashlib
+import json
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hcsnip.model.read_version_1 import read_version_1
+from hcsnip.model.saved import SavedModel
+from hcsnip.model.writer import FORMAT_VERSION, content_of
+from hcsnip.support.errors import InputError
+from hcsnip.support.limits import MAX_FILE_BYTES
+from hcsnip.support.writing import write_atomically
+
+FORMAT = "hcsnip-model"
+READERS = {1: read_version_1}
+_SMALLEST_SAVED_CLUSTER = 2
+
+
+def write_model(saved: SavedModel, path: str | os.PathLike[str]) -> None:
+    if min(centres.sizes.min() for centres in saved.model.centres) < _SMALLEST_SAVED_CLUSTER:
+        raise InputError(
+            "A cluster has one patient, so its centre is that patient's profile and is not saved. "
+            f"Fit with min_cluster_size of {_SMALLEST_SAVED_CLUSTER} or more."
+        )
+    content = content_of(saved)
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "hcsnip": version("hcsnip")}
+    document = header | {"sha256": _digest(content), "model": content}
+    write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+
+
+def read_model(path: str | os.PathLike[str]) -> SavedModel:
+    if Path(path).stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not an hcsnip model: it is not whole JSON ({error})."
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is JSON, but not an hcsnip model.")
+    number = document.get("format_version")
+    if not isinstance(number, int) or number not in READERS:
+        raise InputError(
+            f"{path} has format version {number!r}, and this release reads versions up to "
+            f"{FORMAT_VERSION}. Upgrade hcsnip."
+        )
+    if document.get("sha256") != _digest(document.get("model")):
+        raise InputError(f"{path} fails its checksum: the model was edited or damaged.")
+    try:
+        return READERS[number](document["model"])
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(f"{path} does not hold a complete model ({error!r}).") from None
+
+
+def _digest(content: Any) -> str:
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -12,6 +12,7 @@ from hcsnip.estimators import evidence, tables
 from hcsnip.estimators.base import ModelEstimator
 from hcsnip.estimators.fingerprint import fingerprint
 from hcsnip.estimators.parameters import recorded_parameters
+from hcsnip.estimators.shuffled import keep_shuffled
 from hcsnip.estimators.training import announce_log, check_refit, check_training
 from hcsnip.kernels.harrell import harrell_c
 from hcsnip.kernels.logrank import logrank_pvalue
@@ -92,6 +93,7 @@ class SurvivalSnipper(ModelEstimator):
 
     def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
         """Learn from samples × features and survival, within `strata` and beyond `covariates`."""
+        y = keep_shuffled(X, y)
         prepared, settings = check_training(self, X, y, strata, covariates)
         self.model_, subtypes = learn_model(prepared.cohort, settings)
         self.labels_, self.linkage_ = subtypes.labels + 1, subtypes.linkage
@@ -160,8 +162,45 @@ class SurvivalSnipper(ModelEstimator):
         apart, samples = self._distances(X, covariates, recenter)
         return tables.margin_table(apart, self.risk_, samples)
 
-    def score(self, X: Any, y: Any, *, covariates: Any = None, recenter: bool = False) -> float:
-        """Harrell's C of `predict_risk`."""
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        covariates: Any = None,
+        recenter: bool = False,
+        sample_weight: None = None,
+    ) -> float:
+        """Harrell's C of `predict_risk`: how often the patient at higher risk had the event first.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_samples, n_features)
+            The patients' profiles.
+        y : DataFrame or structured array
+            Their follow-up `time`, and whether it ended in the `event`.
+        covariates : DataFrame or array, optional
+            Needed if the model was fitted with covariates.
+        recenter : bool, default False
+            As in `predict`.
+        sample_weight : None
+            Weights are refused. The name is here because a `Pipeline` always passes it on.
+
+        Returns
+        -------
+        float
+            From 0 to 1, where 0.5 is chance.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(120, 30, (1, 9), random_state=0)
+        >>> model = hcsnip.SurvivalSnipper().fit(data.X[:80], data.y[:80])
+        >>> model.score(data.X[80:], data.y[80:]) > 0.5
+        True
+        """
+        if sample_weight is not None:
+            raise InputError("Every patient counts equally in the C-index; drop sample_weight.")
         labels, survival, _ = self._outcomes(X, y, None, covariates, recenter)
         return self._c_index(labels, survival, None)
 
@@ -169,6 +208,7 @@ class SurvivalSnipper(ModelEstimator):
         self, X: Any, y: Any, strata: Any, covariates: Any, recenter: bool
     ) -> tuple[Ints, Survival, Ints | None]:
         labels = self.predict(X, covariates=covariates, recenter=recenter)
+        y = keep_shuffled(X, y)
         n, samples = len(labels), row_names(X, y)
         groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
         return labels, check_y(y, n, samples), groups

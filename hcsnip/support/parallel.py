@@ -4,12 +4,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from math import prod
 from multiprocessing.pool import ThreadPool
 from typing import Any, ParamSpec, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
@@ -77,9 +77,12 @@ def parallel_map(
 
     "processes" take two seconds to start, so they suit only long work that holds the GIL.
     """
+    workers, return_as = worker_count(n_jobs), "generator"
+    if not get_active_backend(prefer=prefer)[0].supports_return_generator:
+        # The "multiprocessing" backend returns all results at once, and cannot pickle a closure.
+        return_as, function = "list", wrap_non_picklable_objects(partial(function), False)
     # Without memory maps, arrays stay writable, as the kernels are compiled for.
-    options = {"return_as": "generator", "batch_size": 1, "max_nbytes": None}
-    run = Parallel(worker_count(n_jobs), prefer=prefer, **options)
+    run = Parallel(workers, prefer=prefer, return_as=return_as, batch_size=1, max_nbytes=None)
     with one_blas_thread():
         yield from run(delayed(_call)(True, function, task) for task in tasks)
 

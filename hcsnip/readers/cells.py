@@ -1,5 +1,6 @@
 """What one cell says: text, a missing value, or a number with either decimal mark."""
 
+import datetime
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -35,6 +36,8 @@ def as_text(cell: Any) -> str:
         return cell.decode(errors="replace").strip()
     if pd.isna(cell) is True:
         return ""
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
     whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
     return str(int(cell)) if whole else str(cell)
 

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from hcsnip.readers.cells import is_number_like
 from hcsnip.readers.files import encoding_of, open_text
@@ -20,6 +21,7 @@ from hcsnip.readers.layout import (
     names_an_identifier,
     trimmed,
 )
+from hcsnip.readers.other_formats import refuse_by_first_line
 from hcsnip.support.errors import InputError, option
 
 _HEAD_CHARACTERS = 500_000
@@ -32,22 +34,33 @@ class TextTable:
         self.path, self.name = path, path.name
         self.encoding = encoding or encoding_of(path)
         lines = self._first_lines()
+        refuse_by_first_line(self.name, next(filter(str.strip, lines), ""))
         self.separator = _find_separator(lines)
         self.width = 0
         records = [(number, row) for number, row in self.records(lines) if any(row)]
         if not records:
             raise InputError(f"{self.name} is empty.")
         rows = [row for _, row in records]
-        self.is_geo = rows[0][0].startswith("!Series_")
+        self.is_geo = rows[0][0].startswith(("!Series_", "!Sample_"))
         self.gct_sizes = self._gct_sizes(rows)
         at = 2 if self.gct_sizes else find_header(rows, wanted)
-        if all(is_comment(row) and not any(row[1:]) for row in rows[at + 1 :]):
-            raise InputError(f"{self.name} has no rows of data below its header.")
+        if self.is_geo:
+            at = next((i for i, row in enumerate(rows) if not is_comment(row)), len(rows))
         self.preamble = rows[:at]
+        self.has_rows = not all(is_comment(row) and not any(row[1:]) for row in rows[at + 1 :])
+        if not self.has_rows:
+            if self.is_geo:  # a series that was sequenced has its samples described all the same
+                return
+            raise InputError(f"{self.name} has no rows of data below its header.")
         self.header_line = records[at][0]
         self.header = self._complete(rows[at], rows[at + 1 :])
         self.width = len(self.header)
-        self.head = list(self._fitted(records[at + 1 :]))
+        self._first_records = records[at + 1 :]
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows below the header."""
+        return list(self._fitted(self._first_records))
 
     def _first_lines(self) -> list[str]:
         lines: list[str] = []
@@ -130,14 +143,16 @@ class TextTable:
         return filter(None, (self.fit(*record) for record in records))
 
     @contextmanager
-    def body(self) -> Iterator[Iterator[str]]:
+    def body(self) -> Iterator[TextIO]:
         """The lines below the header."""
         with open_text(self.path, self.encoding) as stream:
-            yield islice(stream, self.header_line, None)
+            for _ in range(self.header_line):
+                stream.readline()
+            yield stream
 
-    def rows(self) -> list[Row]:
+    def rows(self, most: int | None = None) -> list[Row]:
         with self.body() as lines:
-            return list(self._fitted(self.records(lines, self.header_line)))
+            return list(islice(self._fitted(self.records(lines, self.header_line)), most))
 
     def notes(self) -> list[str]:
         notes = [] if self.encoding == "utf_8" else [f"read as {self.encoding} text"]
@@ -153,7 +168,8 @@ def _numbers_follow_names(rows: list[Row]) -> bool:
 
 def _find_separator(lines: list[str]) -> str:
     """Tab if most lines have one; else the steadier of semicolon and comma; else bar or space."""
-    data = [line for line in lines if line.strip() and not line.startswith(("#", "!"))] or lines
+    data = [line for line in lines if line.strip() and not line.startswith(("#", "!"))]
+    data = data or [line for line in lines if line.startswith("!Sample_")] or lines
     bare = re.sub(r'(?<![^\t;,| \n])"(?:[^"]|"")*"(?![^\t;,| \n])', "x", "".join(data))
     unquoted = bare.strip("\n").split("\n")
 

@@ -1,27 +1,20 @@
 """Opening files within the size limit, and turning parsers' failures into InputError."""
 
-import bz2
-import gzip
 import io
-import lzma
-from collections.abc import Callable, Iterator
+import shutil
+import zipfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO
 
 import charset_normalizer
+from xopen import xopen
 
 from hcsnip.support import limits
-from hcsnip.support.errors import InputError, option
+from hcsnip.support.errors import InputError, option, some
 
-# By content, because R compresses its files without saying so in their names.
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 2**24
 
 
@@ -46,7 +39,7 @@ def check_file(path: Path) -> None:
 
 
 def require(library: str, purpose: str) -> None:
-    if find_spec(library) is None:
+    if find_spec(library.replace("-", "_")) is None:
         raise InputError(f"Reading {purpose} needs {library}: run `pip install {library}`.")
 
 
@@ -69,11 +62,18 @@ def parsing(name: str, kind: str) -> Iterator[None]:
         ) from error
 
 
+class _Packed(io.FileIO):
+    """A file read in small steps, so that its position shows how much of it has been unpacked."""
+
+    def readinto(self, buffer: Any) -> int | None:
+        return super().readinto(memoryview(buffer)[: io.DEFAULT_BUFFER_SIZE])
+
+
 class _Capped(io.RawIOBase):
     """Unpacked bytes, refused as soon as they are bound to pass the size limit."""
 
-    def __init__(self, unpacked: Any, packed: io.BufferedReader, path: Path) -> None:
-        self._unpacked, self._packed = unpacked, packed
+    def __init__(self, unpacked: Any, packed: _Packed, path: Path) -> None:
+        self._unpacked, self._packed, self._done = unpacked, packed, 0
         self._name, self._packed_size = path.name, path.stat().st_size
 
     def readable(self) -> bool:
@@ -81,35 +81,61 @@ class _Capped(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self._unpacked.readinto(buffer)
-        done = self._unpacked.tell()
+        self._done += count
         # gzip records its size only modulo 4 GiB, so project it from the ratio so far.
-        if done > min(_SAMPLE_BYTES, limits.MAX_FILE_BYTES):
-            check_size(
-                self._name, done * self._packed_size / self._packed.tell(), "unpacks to about"
-            )
+        if self._done > min(_SAMPLE_BYTES, limits.MAX_FILE_BYTES):
+            projected = self._done * self._packed_size / self._packed.tell()
+            check_size(self._name, projected, "unpacks to about")
         return count
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    with path.open("rb") as packed:
-        unpack = next((f for mark, f in _UNPACKERS.items() if packed.peek().startswith(mark)), None)
-        yield io.BufferedReader(_Capped(unpack(packed), packed, path)) if unpack else packed
+    # Without a name xopen goes by content: R packs files, and browsers unpack them, unannounced.
+    with (
+        path.open("rb") as plain,
+        _Packed(plain.fileno(), closefd=False) as packed,
+        xopen(packed, "rb", threads=0) as unpacked,
+    ):
+        yield plain if unpacked is packed else io.BufferedReader(_Capped(unpacked, packed, path))
+
+
+def unpack_into(folder: Path, path: Path) -> Path:
+    """An unpacked copy of a compressed file, or of the only file in a zip archive."""
+    with parsing(path.name, "a compressed file"):
+        if path.suffix.lower() != ".zip":
+            with open_bytes(path) as stream, (folder / path.stem).open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            return folder / path.stem
+        with zipfile.ZipFile(path) as archive:
+            files = [item for item in archive.infolist() if not item.is_dir()]
+            files = [item for item in files if not Path(item.filename).name.startswith(".")]
+            if len(files) != 1:
+                raise InputError(
+                    f"{path.name} is an archive of {some(item.filename for item in files)}. "
+                    "Unpack it, and give the table inside."
+                )
+            check_size(path.name, files[0].file_size, "unpacks to")
+            return Path(archive.extract(files[0], folder))
 
 
 def encoding_of(path: Path) -> str:
     with parsing(path.name, "text"), open_bytes(path) as stream:
         sample = stream.read(_SAMPLE_BYTES)
-    fitting = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    )
-    if not fitting:
+    # A table resembles no language, so the library is to judge only whether the bytes decode.
+    match = charset_normalizer.from_bytes(
+        sample,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
         raise InputError(
             f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, name its "
             f"encoding with {option('encoding')}; other formats are known by their file extension."
         )
-    # The library ranks by how much the text resembles a language, which a table does not.
-    return min((match.encoding for match in fitting), key=_ENCODINGS.index)
+    return match.encoding
 
 
 @contextmanager

@@ -185,8 +185,8 @@ class Join:
 
     def finish(self, columns: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """Leave out samples that lack a profile or one of `columns`; return the three tables."""
-        empty = np.asarray(np.isnan(self.profiles.values).all(axis=1))
-        self.leave_out(empty[[self.kept[name] for name in self.rows.index]], "empty profile")
+        for reason, unusable in self.profiles.unusable().items():
+            self.leave_out(unusable[[self.kept[name] for name in self.rows.index]], reason)
         positions = {name: self.column(name) for name in columns}
         clinical = typed(self.table, self.rows, list(positions.values()))
         for name, at in positions.items():

@@ -48,7 +48,7 @@ def names_an_identifier(name: str) -> bool:
 
 def is_untitled(name: str) -> bool:
     """Whether the name is blank, or one that pandas gives to a column that had none."""
-    return bool(re.fullmatch(r"unnamed\d+|index|level\d|", simplified(name)))
+    return bool(re.fullmatch(r"unnamed\d+|index|(index)?level\d|", simplified(name)))
 
 
 def is_annotation(name: str) -> bool:

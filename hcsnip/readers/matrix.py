@@ -17,6 +17,7 @@ from hcsnip.readers.cells import (
     unproven_mark,
 )
 from hcsnip.readers.layout import HEAD_ROWS, Row, is_untitled, label_columns
+from hcsnip.readers.measurements import refuse_distances
 from hcsnip.support.checks import names_of
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Bools, Floats
@@ -55,8 +56,9 @@ class Matrix:
     labels: list[Label]
     samples_in_rows: bool | None = None
     notes: list[str] = field(default_factory=list)
-    subheadings: int = 0
+    cautions: list[str] = field(default_factory=list)
     has_header: bool = True
+    from_maf: bool = False
 
     def __post_init__(self) -> None:
         if not self.values.size:
@@ -64,11 +66,13 @@ class Matrix:
                 f"{self.name} holds no matrix of numbers. Are the profiles and the clinical table "
                 "given in the right order?"
             )
+        if not self.from_maf:
+            names = [label.cells for label in self.labels]
+            refuse_distances(self.values, names, self.header, self.name)
 
-    @property
-    def cautions(self) -> list[str]:
-        told = f"{self.subheadings} row(s) without numbers below the header set aside"
-        return [told] * bool(self.subheadings)
+
+def subheading_cautions(count: int) -> list[str]:
+    return [f"{count} row(s) without numbers below the header set aside"] * bool(count)
 
 
 def has_names(axis: pd.Index) -> bool:
@@ -118,7 +122,7 @@ def matrix_from_frame(frame: pd.DataFrame, name: str, decimal: str | None) -> Ma
         _numbers(data, is_text[kept], name, decimal),
         [header[i] for i in kept],
         labels,
-        subheadings=skipped,
+        cautions=subheading_cautions(skipped),
         has_header=has_names(frame.columns),
     )
 

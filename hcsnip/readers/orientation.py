@@ -1,6 +1,5 @@
 """Naming both axes of a matrix and turning it so that its rows are samples."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
@@ -12,30 +11,35 @@ import pandas as pd
 from hcsnip.readers.cells import is_number_like, is_wordy, not_a_number, to_number
 from hcsnip.readers.layout import Row, is_annotation, is_untitled
 from hcsnip.readers.matrix import Label, Matrix
+from hcsnip.readers.measurements import GLANCE, date_like, flat_samples, kept_apart, measured
 from hcsnip.support.checks import check_choice, check_profiles
 from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.layout import submatrix
-from hcsnip.support.types import Floats
+from hcsnip.support.types import Bools, Floats
 
 ORIENTATIONS = ("samples-in-rows", "samples-in-columns")
 ASK_ORIENTATION = f"Give {' or '.join(option('orientation', way) for way in ORIENTATIONS)}."
 
-# A spreadsheet's totals, and the tallies of unassigned reads that STAR and HTSeq add.
-_NOT_MEASURED = re.compile(
-    r"(grand )?totals?:?|sum|mean|average|n_(unmapped|multimapping|nofeature|ambiguous)"
-    r"|__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)",
-    re.IGNORECASE,
-)
-
 
 @dataclass(frozen=True)
 class Oriented:
-    """Samples × features, perhaps as a view of the caller's data."""
+    """Samples × features, perhaps as a view of the caller's data.
+
+    If `from_maf`, it was made from a list of mutations, which names only samples that have one.
+    """
 
     values: Floats
     samples: Row
     features: Row
     cautions: list[str]
+    from_maf: bool = False
+
+    def unusable(self) -> dict[str, Bools]:
+        """The samples that have no profile to speak of, by reason."""
+        return {
+            "empty profile": np.asarray(np.isnan(self.values).all(axis=1)),
+            "the same value, such as zero, for every feature": flat_samples(self.values),
+        }
 
     def frame(self, rows: Any, name: str) -> pd.DataFrame:
         """A checked copy of these samples' profiles."""
@@ -43,12 +47,14 @@ class Oriented:
         picked = submatrix(self.values, np.asarray(rows, np.int64))
         X = pd.DataFrame(picked, index, pd.Index(self.features), copy=False)
         check_profiles(X, name)
+        if self.from_maf:
+            X.attrs["from_maf"] = True
         return X
 
 
 def stated_orientation(matrix: Matrix, orientation: str | None) -> bool | None:
     """Whether samples are in rows, if the user or the format says."""
-    if orientation is None:
+    if orientation is None or matrix.from_maf:
         return matrix.samples_in_rows
     return check_choice(orientation, "orientation", ORIENTATIONS) == ORIENTATIONS[0]
 
@@ -78,6 +84,8 @@ def describe_axes(matrix: Matrix) -> str:
 
 def orient(matrix: Matrix, in_rows: bool, label: Label | None, known: Collection[str]) -> Oriented:
     """`label` names the rows, if that is settled. `known` are names of real samples or features."""
+    if matrix.from_maf:
+        return Oriented(matrix.values, matrix.labels[0].cells, matrix.header, matrix.cautions, True)
     label = label or main_label(matrix)
     if label and label.position == 0 and label.title in known and label.cells[0] not in known:
         label = None  # a matrix of counts without row names
@@ -95,10 +103,9 @@ def orient(matrix: Matrix, in_rows: bool, label: Label | None, known: Collection
         raise InputError(f"{matrix.name} starts with {some(header, 3)}: add a row of sample names.")
 
     rows = _row_names(matrix, label, in_rows)
-    keep_rows, keep_columns = (
-        [bool(name) and (name in known or not _NOT_MEASURED.fullmatch(name)) for name in names]
-        for names in (rows, header)
-    )
+    keep_columns = measured(values, header) | [name in known for name in header]
+    narrowed = values if keep_columns.all() else values[:, np.flatnonzero(keep_columns)[:GLANCE]]
+    keep_rows = measured(narrowed.T, rows) | [name in known for name in rows]
     aside += [name for name, keep in zip(header, keep_columns, strict=True) if name and not keep]
     dropped = [name for name, keep in zip(rows, keep_rows, strict=True) if not keep]
     if dropped or not all(keep_columns):
@@ -108,9 +115,15 @@ def orient(matrix: Matrix, in_rows: bool, label: Label | None, known: Collection
     cautions += ["the rows have no names and were numbered"] * (label is None)
     cautions += [f"column {some(aside)} set aside"] * bool(aside)
     cautions += [f"row {some(dropped)} set aside"] * bool(dropped)
-    if in_rows:
-        return Oriented(values, rows, header, cautions)
-    return Oriented(values.T, header, rows, cautions)
+    samples, features = (rows, header) if in_rows else (header, rows)
+    if dates := [at for at in date_like(features) if features[at] not in known]:
+        cautions.append(
+            f"{len(dates)} feature name(s) look like dates ({some(features[at] for at in dates)}), "
+            "as when Excel converts gene symbols such as MARCH1; each stays a feature of its own"
+        )
+        spares = [] if in_rows else [list(compress(o.cells, keep_rows)) for o in matrix.labels]
+        features = kept_apart(features, dates, spares)
+    return Oriented(values if in_rows else values.T, samples, features, cautions)
 
 
 def _is_measured(column: Label, label: Label | None, known: Collection[str]) -> bool:

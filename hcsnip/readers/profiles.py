@@ -3,6 +3,8 @@
 import re
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress
 from typing import Unpack
 
 import numpy as np
@@ -12,9 +14,11 @@ from hcsnip.readers.cells import as_texts
 from hcsnip.readers.identifiers import Names
 from hcsnip.readers.layout import Row, simplified
 from hcsnip.readers.matrix import Label, Matrix
+from hcsnip.readers.measurements import flat_samples
 from hcsnip.readers.options import MatrixOptions, takes
 from hcsnip.readers.orientation import (
     ASK_ORIENTATION,
+    Oriented,
     axes,
     describe_axes,
     main_label,
@@ -50,9 +54,11 @@ def read_profiles(
     Parameters
     ----------
     source : path, DataFrame or AnnData
-        The matrix of measurements.
+        The matrix of measurements, or a MAF file. The latter becomes a matrix with 1 where a
+        sample has a non-silent mutation in a gene, and 0 elsewhere.
     features : iterable of str, optional
         Names of features expected in the matrix. They show which way it lies, and select nothing.
+        Expected genes that a MAF file does not mention are added, as unmutated.
     samples : iterable of str, optional
         Names of samples expected in the matrix, used in the same way.
     **options
@@ -60,7 +66,8 @@ def read_profiles(
     Returns
     -------
     DataFrame of shape (n_samples, n_features)
-        Floats, with NaN for missing values, indexed by the sample names as text.
+        Floats, with NaN for missing values, indexed by the sample names as text. If it was
+        made from a MAF file, its ``attrs["from_maf"]`` is True.
 
     Examples
     --------
@@ -75,14 +82,28 @@ def read_profiles(
     in_rows = stated_orientation(matrix, options.get("orientation"))
     known, label = features if features is not None else samples, None
     names = [] if known is None else as_texts(known)
-    if names:
+    if names and not (matrix.from_maf and features is not None):
         in_rows, label = _by_known_names(matrix, names, features is None, in_rows)
     elif in_rows is None:
         in_rows = _by_appearance(matrix, opened.kind == "memory")
     oriented = orient(matrix, in_rows, label, set(names))
-    if oriented.cautions:
-        warnings.warn(f"In {matrix.name}, {'; '.join(oriented.cautions)}.", stacklevel=3)
-    return oriented.frame(np.arange(len(oriented.samples)), matrix.name)
+    if oriented.from_maf and features is not None:
+        oriented = _with_unmutated_genes(oriented, names)
+    cautions, flat = [*oriented.cautions], flat_samples(oriented.values)
+    if flat.any():
+        left_out = some(compress(oriented.samples, flat))
+        cautions.append(f"sample {left_out} left out, for having the same value in every feature")
+    if cautions:
+        warnings.warn(f"In {matrix.name}, {'; '.join(cautions)}.", stacklevel=3)
+    return oriented.frame(np.flatnonzero(~flat), matrix.name)
+
+
+def _with_unmutated_genes(mutations: Oriented, genes: Row) -> Oriented:
+    """A gene that a MAF file does not mention has no mutation; it is not unmeasured."""
+    listed = set(mutations.features)
+    absent = [gene for gene in dict.fromkeys(genes) if gene not in listed]
+    values = np.pad(mutations.values, [(0, 0), (0, len(absent))])
+    return replace(mutations, values=values, features=[*mutations.features, *absent])
 
 
 def _by_known_names(

@@ -1,8 +1,11 @@
 """From a path, a DataFrame or AnnData to a matrix or a table, whatever the format."""
 
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -11,12 +14,15 @@ import pandas as pd
 from hcsnip.readers import formats
 from hcsnip.readers.cells import as_texts, is_wordy
 from hcsnip.readers.delimited import TextTable
-from hcsnip.readers.files import check_file
-from hcsnip.readers.formats import Part
-from hcsnip.readers.layout import find_column, simplified
-from hcsnip.readers.matrix import Matrix, has_names, matrix_from_frame
+from hcsnip.readers.files import check_file, unpack_into
+from hcsnip.readers.layout import simplified
+from hcsnip.readers.maf import maf_columns, matrix_from_maf, mutation_matrix
+from hcsnip.readers.matrix import Matrix, matrix_from_frame
 from hcsnip.readers.options import FileOptions
-from hcsnip.readers.r_files import read_r
+from hcsnip.readers.other_formats import refuse_by_suffix
+from hcsnip.readers.part import Part
+from hcsnip.readers.raw_table import RawTable, table_from_part, table_from_text
+from hcsnip.readers.spreadsheets import read_workbook
 from hcsnip.readers.text_matrix import matrix_from_text
 from hcsnip.support.checks import check_choice
 from hcsnip.support.errors import InputError, option, some
@@ -27,23 +33,15 @@ if TYPE_CHECKING:
 Readable: TypeAlias = Union[str, os.PathLike[str], pd.DataFrame, "AnnData"]
 
 _KINDS = {
-    **dict.fromkeys((".xlsx", ".xlsm"), "sheet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "sheet"),
     **dict.fromkeys((".rds", ".rda", ".rdata"), "object"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".feather", ".arrow"), "feather"),
+    **dict.fromkeys(formats.STATISTICAL, "statistical"),
     ".h5ad": "h5ad",
 }
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-
-
-@dataclass(frozen=True)
-class RawTable:
-    """A clinical table whose cells are still as typed, with any row names as first columns."""
-
-    name: str
-    cells: pd.DataFrame
-    notes: list[str]
-    stated_mark: str | None = None
-    semicolons: bool = False
 
 
 class Source:
@@ -55,17 +53,9 @@ class Source:
         self.name, self.kind = role, "memory"
         self._loaded: dict[str, Part] = {}
         self._table_part: Part | None = None
+        self._is_copy = False
         if isinstance(source, str | os.PathLike):
-            self.path = Path(os.path.expanduser(source))
-            check_file(self.path)
-            self.name = self.path.name
-            self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
-            self.kind = _KINDS.get(self.suffix, "text")
-            if self.suffix in (".xls", ".ods", ".zip", ".tar", ".tgz") and self._is_binary():
-                raise InputError(
-                    f"{self.name}: {self.suffix} files are not read. Save a spreadsheet as .xlsx "
-                    "or CSV; unpack an archive and name the table inside it."
-                )
+            self._open(Path(os.path.expanduser(source)))
         elif isinstance(source, pd.DataFrame):
             self._loaded = {"": Part(source)}
         elif hasattr(source, "obs_names"):
@@ -76,27 +66,50 @@ class Source:
                 f"matched by; got {type(source).__name__}."
             )
 
-    def _is_binary(self) -> bool:
-        """Sequencing services deliver tab-separated text named .xls."""
-        with self.path.open("rb") as stream:
-            return self.suffix != ".xls" or b"\0" in stream.read(512)
+    def _open(self, path: Path) -> None:
+        check_file(path)
+        is_compressed = path.suffix.lower() in _COMPRESSED
+        self.path, self.name = path, path.name
+        self.suffix = Path(path.stem if is_compressed else path).suffix.lower()
+        refuse_by_suffix(self.name, self.suffix)
+        self.kind = _KINDS.get(self.suffix, "text")
+        # Text and R data are unpacked as they are read; other libraries need a file to seek in.
+        if self.suffix == ".zip" or (is_compressed and self.kind not in ("text", "object")):
+            folder = tempfile.mkdtemp()
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            if self._is_copy:
+                raise InputError(f"{self.name} is packed twice over. Unpack it first.")
+            self._is_copy = True
+            self._open(unpack_into(Path(folder), path))
+        elif self.suffix == ".xls":
+            # Sequencing services deliver text under this name, and Excel's own is UTF-16.
+            with path.open("rb") as stream:
+                self.kind = "sheet" if b"\0\0" in stream.read(512) else "text"
+
+    @cached_property
+    def _text(self) -> TextTable:
+        return TextTable(self.path, self.encoding)
 
     def may_carry_table(self) -> bool:
         if self.kind == "text":
-            return TextTable(self.path, self.encoding).is_geo
+            return self._text.is_geo or bool(self._text.gct_sizes and self._text.gct_sizes[3])
         if self.kind == "memory":
             return self._loaded[""].annotation is not None
-        return self.kind != "parquet"
+        return self.kind in ("sheet", "object", "h5ad")
 
     def _parts(self, chosen: str | None, wanted: Sequence[str]) -> dict[str, Part]:
         if self.kind == "sheet":
-            return formats.read_excel(self.path, chosen, wanted)
-        if not self._loaded:
-            if self.kind == "object":
-                self._loaded = read_r(self.path, self.suffix == ".rds")
-            else:
-                read = formats.read_parquet if self.kind == "parquet" else formats.read_h5ad
-                self._loaded = {"": read(self.path)}
+            return read_workbook(self.path, self.suffix, chosen, wanted)
+        if self._loaded:
+            return self._loaded
+        if self.kind == "object":
+            from hcsnip.readers.r_files import read_r  # rdata is slow to import
+
+            self._loaded = read_r(self.path)
+        elif self.kind == "statistical":
+            self._loaded = {"": formats.read_statistical(self.path, self.suffix, self.encoding)}
+        else:
+            self._loaded = {"": getattr(formats, f"read_{self.kind}")(self.path)}
         return self._loaded
 
     def choice(self, sheet: str | None, r_object: str | None) -> str | None:
@@ -112,64 +125,63 @@ class Source:
     ) -> tuple[Part, list[str]]:
         parts = self._parts(chosen, wanted)
         if not parts:
-            raise InputError(f"{self.name} holds no table, matrix or ExpressionSet with data.")
+            raise InputError(f"{self.name} holds no table with data.")
         if chosen is not None:
             if chosen in parts:
                 return parts[chosen], []
-            raise InputError(f"{self.name} has no {self.kind} {chosen!r}, only {some(parts, 20)}.")
-        scores = {name: fits(part) for name, part in parts.items()}
+            held = some(filter(None, parts), 20) or "one without a name"
+            raise InputError(f"{self.name} has no {self.kind} {chosen!r}, only {held}.")
+        scores = {name: (fits(part), not part.is_alternative) for name, part in parts.items()}
         fitting = [name for name, score in scores.items() if score == max(scores.values())]
         if len(fitting) > 1:
             keyword = (prefix or "r_" * (self.kind == "object")) + self.kind
             raise InputError(
                 f"{self.name} holds {some(fitting, 20)}. Choose one with {option(keyword)}."
             )
-        return parts[fitting[0]], [f"{self.kind} {fitting[0]!r} was read"] * (len(parts) > 1)
+        is_a_choice = len(parts) > 1 and bool(fitting[0])
+        return parts[fitting[0]], [f"{self.kind} {fitting[0]!r} was read"] * is_a_choice
 
     def matrix(self, chosen: str | None, prefix: str = "") -> Matrix:
         if self.kind == "text":
-            return matrix_from_text(TextTable(self.path, self.encoding), self.mark)
+            return self._text_matrix()
         part, notes = self._table_part, list[str]()
         if part is None or part.annotation is None or chosen is not None:
             part, notes = self._choose(chosen, (), _matrix_likeness, prefix)
-        matrix = matrix_from_frame(part.frame, self.name, self.mark)
-        matrix.samples_in_rows = part.samples_in_rows
-        matrix.notes += notes
+        if part.flaws:
+            raise InputError(next(iter(part.flaws.values())))
+        if columns := maf_columns(part.frame.columns):
+            matrix = mutation_matrix(part.frame.iloc[:, columns], self.name)
+        else:
+            matrix = matrix_from_frame(part.frame, self.name, self.mark)
+            matrix.samples_in_rows = part.samples_in_rows
+        matrix.notes += [*notes, *part.notes]
         return matrix
+
+    def _text_matrix(self) -> Matrix:
+        if not self._text.has_rows:
+            raise InputError(
+                f"{self.name} describes its samples but holds no measurements, as is usual for "
+                "sequencing. Give the series' table of counts from GEO as the profiles, and this "
+                "file as the clinical table."
+            )
+        if columns := maf_columns(self._text.header):
+            return matrix_from_maf(self._text, columns)
+        return matrix_from_text(self._text, self.mark)
 
     def table(self, chosen: str | None, wanted: Sequence[str] = ()) -> RawTable:
         if self.kind == "text":
-            text = TextTable(self.path, self.encoding, wanted)
-            if text.is_geo:
-                cells = formats.geo_annotation(text.preamble, self.name)
-            else:
-                for name in wanted:  # before reading on, in case this is the matrix
-                    find_column(text.header, name, self.name)
-                cells = pd.DataFrame(text.rows(), columns=text.header, dtype=object)
-            return RawTable(self.name, cells, text.notes(), self.mark, text.separator == ";")
-
-        def frame_of(part: Part) -> pd.DataFrame:
-            return part.frame if part.annotation is None else part.annotation
+            return table_from_text(TextTable(self.path, self.encoding, wanted), wanted, self.mark)
 
         def fits(part: Part) -> bool:
-            has_columns = set(map(simplified, wanted)) <= set(map(simplified, frame_of(part)))
+            has_columns = set(map(simplified, wanted)) <= set(map(simplified, part.table))
             return has_columns and (part.annotation is not None or not part.is_matrix)
 
         part, notes = self._choose(chosen, wanted, fits, "")
         self._table_part = part
-        return RawTable(self.name, _with_row_names(frame_of(part)), notes, self.mark)
+        return table_from_part(part, self.name, wanted, notes, self.mark)
 
 
 def _matrix_likeness(part: Part) -> int:
     """A true matrix beats a table with numbers, which beats a page of notes."""
     corner = as_texts(part.frame.iloc[:20, -20:].to_numpy(object).ravel())
     return 2 if part.is_matrix else any(corner) and not is_wordy(corner)
-
-
-def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
-    cells = frame.set_axis(as_texts(frame.columns), axis=1).reset_index(drop=True)
-    if has_names(frame.index):
-        for level, title in enumerate(as_texts(frame.index.names)):
-            names = as_texts(frame.index.get_level_values(level))
-            cells.insert(level, "" if title in cells else title, names, allow_duplicates=True)
-    return cells

@@ -29,7 +29,8 @@ def read_table(source: Readable, **options: Unpack[TableOptions]) -> pd.DataFram
     -------
     DataFrame
         One row for each row of the table. Markers of missing values become NaN, and columns of
-        numbers become numbers. The column `id`, if given, becomes the index, as text.
+        numbers become numbers. Dates and durations that the format stores as such keep those
+        types. The column `id`, if given, becomes the index, as text.
 
     Examples
     --------
@@ -42,6 +43,8 @@ def read_table(source: Readable, **options: Unpack[TableOptions]) -> pd.DataFram
     opened, id = Source(source, "the table", options), options.get("id")
     chosen = opened.choice(options.get("sheet"), options.get("r_object"))
     raw = opened.table(chosen, [] if id is None else [id])
+    if raw.flaws:
+        raise InputError(raw.flaws[0])
     table = typed(raw, raw.cells)
     if id is None:
         return table
@@ -69,9 +72,11 @@ def table_mark(raw: RawTable) -> str | None:
 
 
 def to_numbers(raw: RawTable, column: pd.Series, mark: str | None) -> Floats:
-    """The column as floats, given `table_mark`. Its index names the rows in an error."""
+    """The column as floats (durations in days), given `table_mark`. Errors cite its index."""
     if column.dtype.kind in "fiub":
         return column.to_numpy(float, na_value=np.nan)
+    if column.dtype.kind == "m":
+        return (column / pd.Timedelta(days=1)).to_numpy(float)
     where = f"Column {column.name!r} of {raw.name}"
     mark = cells.decimal_mark(column) or mark
     mark = mark or cells.unproven_mark(column, where, raw.stated_mark, raw.semicolons)
@@ -90,6 +95,8 @@ def typed(raw: RawTable, rows: pd.DataFrame, needed: Sequence[int] = ()) -> pd.D
 
 
 def _typed(raw: RawTable, column: pd.Series, mark: str | None, needed: bool) -> Any:
+    if needed and column.dtype.kind == "m":
+        return to_numbers(raw, column, mark)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return column.to_numpy(copy=True)
     texts = cells.as_texts(column)

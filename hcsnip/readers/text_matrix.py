@@ -21,7 +21,7 @@ from hcsnip.readers.cells import (
 )
 from hcsnip.readers.delimited import TextTable
 from hcsnip.readers.layout import Row
-from hcsnip.readers.matrix import Label, Matrix, split_head
+from hcsnip.readers.matrix import Label, Matrix, split_head, subheading_cautions
 from hcsnip.support.errors import InputError
 from hcsnip.support.parallel import parallel_map, worker_count
 from hcsnip.support.types import Floats
@@ -70,7 +70,7 @@ def matrix_from_text(table: TextTable, decimal: str | None) -> Matrix:
         [Label(table.header[p], p, [row[i] for row in names]) for i, p in enumerate(positions)],
         False if gct or table.is_geo else None,
         notes,
-        skipped,
+        subheading_cautions(skipped),
     )
 
 
@@ -101,6 +101,16 @@ def _split_start(table: TextTable, line: str, count: int) -> tuple[Row, str]:
         cells, line = next(table.split([line[:end]])), line[end + 1 :]
     *more, rest = line.split(table.separator, max(count - len(cells), 0))
     return [cell.strip() for cell in cells + more], rest
+
+
+def _with_tiny_exact(values: Floats, text: str, mark: str) -> Floats:
+    """The quick parser counts leading zeros among the 17 digits that it reads."""
+    if f"{mark}0000000" not in text:
+        return values
+    cells, values = text.replace(mark, ".").split("\n"), values.copy()
+    tiny = np.flatnonzero(np.abs(values) < 1e-7)
+    values[tiny] = [float(cells[at]) for at in tiny.tolist()]
+    return values
 
 
 class _Numbers:
@@ -137,11 +147,9 @@ class _Numbers:
                 keep_default_na=False,
                 skip_blank_lines=False,
                 low_memory=False,
-                # The quick parser counts leading zeros among the 17 digits that it reads.
-                float_precision="round_trip" if f"{mark}0000000" in text else None,
             )["cell"]
             if column.dtype.kind in "fiu":
-                return names, column.to_numpy(float)
+                return names, _with_tiny_exact(column.to_numpy(float), text, mark)
         return names, self._parse_each(block, text.split("\n"), mark)
 
     def _parse_each(self, block: list[Record], cells: Row, mark: str) -> Floats:

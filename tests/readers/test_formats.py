@@ -1,4 +1,7 @@
+import bz2
+import datetime
 import gzip
+import lzma
 import subprocess
 import sys
 import zipfile
@@ -9,7 +12,7 @@ import pytest
 from scipy import sparse
 
 from hcsnip import InputError
-from hcsnip.readers import read_cohort, read_profiles, read_table
+from hcsnip.readers import pick_column, read_cohort, read_profiles, read_table
 from hcsnip.support import limits
 
 nan = np.nan
@@ -118,6 +121,118 @@ def test_anndata(tmp_path, store):
     check(read_cohort(tmp_path / "x.h5ad", **OUTCOME))
 
 
+def test_anndata_without_names_or_x(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    obs = CLINICAL[::-1].set_axis(["0", "1", "2"])
+    for columns in (obs, obs.drop(columns="id")):
+        data = anndata.AnnData(None, columns, pd.DataFrame(index=X.columns))
+        data.layers["counts"] = X.to_numpy()
+        data.write_h5ad(tmp_path / "x.h5ad")
+        check(read_cohort(tmp_path / "x.h5ad", **OUTCOME))
+    data.layers["logged"] = X.to_numpy()
+    with pytest.raises(InputError, match="'counts', 'logged'. Copy the one"):
+        read_profiles(data)
+
+
+def test_gct_carries_its_outcome(write):
+    rows = "id g 001 002 004", "months na 5.5 10 20", "status na 1 0 1"
+    rows += "TP53 a 0.5 2 5", "NA b 1 2.5 5.5", "MYC c 1.5 3 NA"
+    text = "\n".join(["#1.3", "3 3 1 2", *rows]).replace(" ", "\t")
+    check(read_cohort(write(text, "x.gct"), **OUTCOME))
+
+
+ENTRY = [datetime.date(2020, 2, 29), None, datetime.date(1999, 12, 31)]
+
+
+def check_table(path):
+    check(read_cohort(X, path, **OUTCOME))
+    entry = read_table(path)["entry"]
+    assert entry.dtype.kind == "M"
+    np.testing.assert_array_equal(entry, pd.to_datetime(ENTRY))
+
+
+def test_excel_97(files):
+    pytest.importorskip("python_calamine")
+    check_table(files / "excel_97.xls")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "writer"), [("xpt", "xport"), ("dta", "dta"), ("sav", "sav"), ("por", "por")]
+)
+def test_sas_stata_and_spss(tmp_path, suffix, writer):
+    path = tmp_path / f"clinical.{suffix}"
+    save = getattr(pytest.importorskip("pyreadstat"), f"write_{writer}")
+    save(CLINICAL.assign(entry=ENTRY), str(path))
+    check(read_cohort(X, path, **OUTCOME))
+    np.testing.assert_array_equal(pick_column(read_table(path), "entry"), pd.to_datetime(ENTRY))
+
+
+def test_value_labels_say_what_codes_mean(tmp_path):
+    coded = CLINICAL.assign(status=[2, 1, 2], age=[50, 999, 70])
+    labels = {"status": {1: "Alive", 2: "Dead"}, "age": {999: "Unknown"}}
+    path = str(tmp_path / "clinical.sav")
+    pytest.importorskip("pyreadstat").write_sav(coded, path, variable_value_labels=labels)
+    check(read_cohort(X, path, **OUTCOME))
+    np.testing.assert_array_equal(read_table(path)["age"], [50, nan, 70])
+
+
+@pytest.mark.parametrize(
+    ("name", "library"),
+    [("t.xlsx", "openpyxl"), ("t.parquet", "pyarrow"), ("t.feather", "pyarrow")],
+)
+def test_dates_and_packed_binary_files(tmp_path, write, name, library):
+    pytest.importorskip(library)
+    path = tmp_path / name
+    getattr(CLINICAL.assign(entry=ENTRY), f"to_{path.suffix[1:].replace('xlsx', 'excel')}")(path)
+    check_table(path)
+    check_table(write(gzip.compress(path.read_bytes()), f"{name}.gz"))
+
+
+def test_formula_without_a_stored_value(tmp_path):
+    pytest.importorskip("openpyxl")
+    path = tmp_path / "t.xlsx"
+    CLINICAL.assign(years=["=B2/12", 1, 2]).to_excel(path, index=False)
+    check(read_cohort(X, path, **OUTCOME))
+    for read in (read_table, lambda path: read_cohort(X, path, time="years", event="status")):
+        with pytest.raises(InputError, match="Cell D2 of sheet 'Sheet1'"):
+            read(path)
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.csv.gz"])
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, lzma.compress, lambda text: bz2.compress(text, 1)]
+)
+def test_unpacking_goes_by_content(write, name, pack):
+    check(read_cohort(write(pack(X.to_csv().encode()), name), CLINICAL, **OUTCOME))
+
+
+def test_zip_archives(tmp_path):
+    path = tmp_path / "x.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("study/x.csv", X.to_csv())
+        archive.writestr("__MACOSX/study/._x.csv", "")
+    check(read_cohort(path, CLINICAL, **OUTCOME))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("y.csv", "")
+    with pytest.raises(InputError, match="archive of 'study/x.csv', 'y.csv'"):
+        read_profiles(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("x.loom", "-", "single-cell"),
+        ("x.tar.gz", "-", "archive"),
+        ("x.txt", "version https://git-lfs.github.com/spec/v1\nsize 5\n", "Git LFS"),
+        ("x.xls", "<!DOCTYPE html>\n<p>Sign in", "web page"),
+        ("x.mtx", "%%MatrixMarket matrix\n2 2 1\n1 1 5\n", "Matrix Market"),
+    ],
+)
+def test_other_formats_are_named(write, name, content, kind):
+    with pytest.raises(InputError, match=f"{name} is an? {kind}"):
+        read_profiles(write(content, name))
+
+
 def test_frames_are_neither_changed_nor_shared():
     profiles, clinical = X.copy(), CLINICAL.copy()
     cohort = read_cohort(profiles, clinical, **OUTCOME)
@@ -130,7 +245,13 @@ def test_frames_are_neither_changed_nor_shared():
 
 
 @pytest.mark.parametrize(
-    ("name", "library"), [("a.xlsx", "openpyxl"), ("a.parquet", "pyarrow"), ("a.h5ad", "anndata")]
+    ("name", "library"),
+    [
+        ("a.xlsx", "openpyxl"),
+        ("a.parquet", "pyarrow"),
+        ("a.h5ad", "anndata"),
+        ("a.sav", "pyreadstat"),
+    ],
 )
 def test_missing_extra(write, monkeypatch, name, library):
     monkeypatch.setitem(sys.modules, library, None)
@@ -138,7 +259,9 @@ def test_missing_extra(write, monkeypatch, name, library):
         read_profiles(write("x", name))
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "xls", "parquet", "h5ad", "rds", "rda", "gz", "csv"])
+@pytest.mark.parametrize(
+    "suffix", ["xlsx", "xls", "parquet", "h5ad", "rds", "rda", "gz", "csv", "xpt", "dta", "zip"]
+)
 @pytest.mark.parametrize(
     "content", [b"", bytes(range(256)), gzip.compress(b"a,b\n" * 999, mtime=0)[:30]]
 )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hcsnip.estimators.fingerprint import fingerprint
 from hcsnip.estimators.parameters import check_settings
@@ -17,11 +16,11 @@ from hcsnip.support.checks import (
     Profiles,
     check_groups,
     check_profiles,
-    named,
     row_names,
 )
 from hcsnip.support.errors import InputError
-from hcsnip.support.outcome import Survival, check_y
+from hcsnip.support.outcome import check_y
+from hcsnip.support.repeats import refuse_repeats
 from hcsnip.support.types import Floats
 
 _FEWEST_SAMPLES = 4
@@ -63,8 +62,8 @@ def check_training(
     prints = fingerprint(profiles), all_else
     if earlier is not None and (earlier.profiles, earlier.all_else) == prints:
         return earlier, settings_for(earlier.cohort.values)
-    _refuse_repeats(profiles.values, patients.survival, patients.names)
     layer, values = learn_layer(profiles, snipper.log)
+    refuse_repeats(values, patients.survival, patients.names)
     settings = settings_for(values)
     return Prepared(prepare_cohort(patients, [layer], values, table, settings), *prints), settings
 
@@ -84,22 +83,6 @@ def _check_patients(profiles: Profiles, y: Any, strata: Any) -> Patients:
     if groups is not None and groups.max() + 1 > n / 2:
         raise InputError(f"strata has {groups.max() + 1} levels for {n} samples; merge them.")
     return Patients(samples, survival, survival, groups)
-
-
-def _refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None) -> None:
-    """A patient who is in a training fold and in its test fold makes noise look prognostic."""
-    if samples is not None and samples.has_duplicates:
-        repeated = np.flatnonzero(samples.duplicated())
-    else:
-        # Patients can share a few discrete values by chance, but not ten different ones.
-        rows = np.column_stack([*survival, values[:, :: 1 + values.shape[1] // 200]])
-        twins = np.flatnonzero(pd.Index([row.tobytes() for row in rows]).duplicated())
-        repeated = np.array([i for i in twins if len(np.unique(values[i])) > 10], int)
-    if len(repeated):
-        raise InputError(
-            f"Samples {named(repeated, samples)} are duplicates: they repeat an earlier name, or "
-            "an earlier profile and outcome. Keep one sample per patient."
-        )
 
 
 def check_refit(

@@ -113,6 +113,6 @@ def _design(args: argparse.Namespace, n_samples: int | None) -> "Design":
 
 
 def _matrix(path: str) -> Any:
-    from hcsnip.readers import read_profiles
+    from hcsnip.readers.profiles import read_grid
 
-    return read_profiles(path, orientation="samples-in-rows")
+    return read_grid(path)

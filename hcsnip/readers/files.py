@@ -128,6 +128,7 @@ def encoding_of(path: Path) -> str:
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         steps=1,
         chunk_size=1,
+        threshold=float("inf"),
         preemptive_behaviour=False,
     ).best()
     if match is None:

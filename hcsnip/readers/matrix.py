@@ -17,7 +17,6 @@ from hcsnip.readers.cells import (
     unproven_mark,
 )
 from hcsnip.readers.layout import HEAD_ROWS, Row, is_untitled, label_columns
-from hcsnip.readers.measurements import refuse_distances
 from hcsnip.support.checks import names_of
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Bools, Floats
@@ -66,9 +65,6 @@ class Matrix:
                 f"{self.name} holds no matrix of numbers. Are the profiles and the clinical table "
                 "given in the right order?"
             )
-        if not self.from_maf:
-            names = [label.cells for label in self.labels]
-            refuse_distances(self.values, names, self.header, self.name)
 
 
 def subheading_cautions(count: int) -> list[str]:

@@ -100,14 +100,23 @@ def flat_samples(values: Floats) -> Bools:
         return np.zeros(len(values), bool)
     others = values[np.flatnonzero(~flat)[:200]]
     others = others[~np.isnan(others).all(axis=1)]
-    if len(np.unique(others[~np.isnan(others)])) <= 9:  # calls, not amounts
-        return np.zeros(len(values), bool)
-    levels = np.fmax.reduce(values[flat], axis=1)
-    for level in np.unique(levels):
-        changes = (~np.isnan(others) & (others != level)).sum(axis=1)
-        if changes.min() <= 2 or np.median(changes) <= values.shape[1] / 20:
-            flat[flat] &= np.fmax.reduce(values[flat], axis=1) != level
+    levels = np.fmax.reduce(values, axis=1)
+    for level in np.unique(levels[flat]):
+        if _means_no_change(level, others):
+            flat &= levels != level
     return flat
+
+
+def _means_no_change(level: float, others: Floats) -> bool:
+    """Whether the other samples show that a patient can well have this value throughout."""
+    seen = others[~np.isnan(others)]
+    if len(np.unique(seen)) <= 9:  # calls, not amounts
+        return True
+    changes = (~np.isnan(others) & (others != level)).sum(axis=1)
+    changes_are_rare = changes.min() <= 2 or np.median(changes) <= others.shape[1] / 20
+    # Two copies are the usual state, with losses and gains on either side; no reads are a floor.
+    is_usual_state = seen.min() < level < seen.max() and np.mean(seen == level) > 0.25
+    return bool(changes_are_rare or is_usual_state)
 
 
 def refuse_distances(values: Floats, row_names: list[Row], header: Row, name: str) -> None:

@@ -98,6 +98,13 @@ def read_profiles(
     return oriented.frame(np.flatnonzero(~flat), matrix.name)
 
 
+def read_grid(source: Readable) -> pd.DataFrame:
+    """A table of parameters as it lies. Unlike profiles, it may be symmetric or have flat rows."""
+    matrix = Source(source, "the table", {}).any_matrix()
+    label = main_label(matrix)
+    return pd.DataFrame(matrix.values, label.cells if label else None, matrix.header)
+
+
 def _with_unmutated_genes(mutations: Oriented, genes: Row) -> Oriented:
     """A gene that a MAF file does not mention has no mutation; it is not unmeasured."""
     listed = set(mutations.features)

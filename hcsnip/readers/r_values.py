@@ -68,8 +68,8 @@ class RValue:
                 yield from pairs.members()
         link = self
         while link.type == "LIST":
-            name = _string(RValue(link._tag)._content) if link._tag else ""
-            yield name or "", RValue(link._content[0])
+            tag = _string(RValue(link._tag)._content) if link._tag else ""
+            yield tag or "", RValue(link._content[0])
             link = RValue(link._content[1])
 
     def member(self, name: str) -> "RValue":
@@ -155,7 +155,7 @@ def _vector(value: RValue) -> Any:
         return _durations(cells, next(iter(value["units"].texts()), "secs"))
     if "integer64" in classes:
         whole = cells.view(np.int64)
-        return np.where(whole == np.iinfo(np.int64).min, None, whole.astype(object))
+        return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
     if labels := value["labels"]:  # haven's import of SPSS, Stata and SAS
         meaning = dict(zip(labels.array(), labels["names"].texts(), strict=False))
         return with_labels(pd.Series(cells), meaning)

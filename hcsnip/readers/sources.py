@@ -18,6 +18,7 @@ from hcsnip.readers.files import check_file, unpack_into
 from hcsnip.readers.layout import simplified
 from hcsnip.readers.maf import maf_columns, matrix_from_maf, mutation_matrix
 from hcsnip.readers.matrix import Matrix, matrix_from_frame
+from hcsnip.readers.measurements import refuse_distances
 from hcsnip.readers.options import FileOptions
 from hcsnip.readers.other_formats import refuse_by_suffix
 from hcsnip.readers.part import Part
@@ -142,6 +143,13 @@ class Source:
         return parts[fitting[0]], [f"{self.kind} {fitting[0]!r} was read"] * is_a_choice
 
     def matrix(self, chosen: str | None, prefix: str = "") -> Matrix:
+        """The profiles. `prefix` starts the name of the option that chooses them."""
+        matrix = self.any_matrix(chosen, prefix)
+        names = [label.cells for label in matrix.labels]
+        refuse_distances(matrix.values, names, matrix.header, self.name)
+        return matrix
+
+    def any_matrix(self, chosen: str | None = None, prefix: str = "") -> Matrix:
         if self.kind == "text":
             return self._text_matrix()
         part, notes = self._table_part, list[str]()

@@ -111,9 +111,15 @@ def test_parquet(tmp_path):
         check(read_cohort(tmp_path / "x.parquet", tmp_path / "clinical.parquet", **OUTCOME))
 
 
+@pytest.fixture
+def anndata():
+    library = pytest.importorskip("anndata")
+    with library.settings.override(allow_write_nullable_strings=True):  # pandas 3's text
+        yield library
+
+
 @pytest.mark.parametrize("store", [np.float32, sparse.csr_matrix, sparse.csc_matrix])
-def test_anndata(tmp_path, store):
-    anndata = pytest.importorskip("anndata")
+def test_anndata(tmp_path, anndata, store):
     obs = CLINICAL.set_index("id").loc[X.index].astype({"status": "category"})
     data = anndata.AnnData(store(X.to_numpy()), obs, pd.DataFrame(index=X.columns))
     data.write_h5ad(tmp_path / "x.h5ad")
@@ -121,8 +127,7 @@ def test_anndata(tmp_path, store):
     check(read_cohort(tmp_path / "x.h5ad", **OUTCOME))
 
 
-def test_anndata_without_names_or_x(tmp_path):
-    anndata = pytest.importorskip("anndata")
+def test_anndata_without_names_or_x(tmp_path, anndata):
     obs = CLINICAL[::-1].set_axis(["0", "1", "2"])
     for columns in (obs, obs.drop(columns="id")):
         data = anndata.AnnData(None, columns, pd.DataFrame(index=X.columns))

@@ -16,7 +16,7 @@ def series(*lines, table=EMPTY_TABLE):
 
 def columns(write, *lines, **options):
     table = read_table(write(series(*lines, **options)), id="geo_accession")
-    return table.fillna("").to_dict("list")
+    return table.astype(object).where(table.notna(), "").to_dict("list")
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,12 @@ def test_a_patient_without_changes_stays(rng):
         assert len(read_profiles(X.loc[["P3"]])) == 1
 
 
+def test_a_diploid_patient_stays(rng):
+    X = frame(np.where(rng.random((20, 200)) < 0.5, 2, rng.integers(0, 30, (20, 200))))
+    X.loc["P3"] = 2
+    assert len(cohort_of(X).X) == 20
+
+
 def test_distances_are_refused(rng):
     values = rng.normal(size=(20, 30))
     distances = pd.DataFrame(squareform(pdist(values)), SAMPLES, SAMPLES)

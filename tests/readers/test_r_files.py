@@ -60,7 +60,8 @@ def test_columns_keep_their_meaning(files):
         assert table[name].dtype.kind == "M"
         np.testing.assert_array_equal(table[name], pd.to_datetime(expected))
     np.testing.assert_array_equal(table["wait"] / pd.Timedelta(days=1), [7, 17.5, np.nan])
-    assert table.drop(columns=[*dates, "wait"]).fillna(-1).to_dict("list") == {
+    rest = table.drop(columns=[*dates, "wait"]).astype(object)
+    assert rest.where(rest.notna(), -1).to_dict("list") == {
         "stage": ["I", -1, "II"],
         "os.time": [5, 6, 7],
         "os.status": [1, 0, 1],

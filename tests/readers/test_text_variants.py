@@ -180,3 +180,10 @@ def test_utf_8_is_never_taken_for_windows_1252(write, word):
     for n_rows in (0, 20):
         text = f"id,note\nP,{word}\n" + "Q,a\n" * n_rows
         assert read_table(write(text))["note"][0] == word
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("start", ["#", "%", '"é"', "€"])
+def test_decoding_does_not_depend_on_how_a_file_starts(write, start, encoding):
+    path = write(f"{start} a title\nid,note\nP,µg\nQ,a\n".encode(encoding))
+    assert read_table(path, id="id")["note"]["P"] == "µg"

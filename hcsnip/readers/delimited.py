@@ -41,11 +41,13 @@ class TextTable:
         if not records:
             raise InputError(f"{self.name} is empty.")
         rows = [row for _, row in records]
-        self.is_geo = rows[0][0].startswith(("!Series_", "!Sample_"))
+        geo_lines = [i for i, row in enumerate(rows) if row[0].startswith(("!Series_", "!Sample_"))]
+        self.is_geo = bool(geo_lines)
         self.gct_sizes = self._gct_sizes(rows)
         at = 2 if self.gct_sizes else find_header(rows, wanted)
         if self.is_geo:
-            at = next((i for i, row in enumerate(rows) if not is_comment(row)), len(rows))
+            below = range(geo_lines[-1], len(rows))
+            at = next((i for i in below if not is_comment(rows[i])), len(rows))
         self.preamble = rows[:at]
         self.has_rows = not all(is_comment(row) and not any(row[1:]) for row in rows[at + 1 :])
         if not self.has_rows:

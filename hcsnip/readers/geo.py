@@ -5,7 +5,7 @@ from collections import Counter
 
 import pandas as pd
 
-from hcsnip.readers.layout import Row, simplified
+from hcsnip.readers.layout import Row, simplified, trimmed
 from hcsnip.support.errors import InputError
 
 Pair = tuple[str, str]
@@ -19,7 +19,7 @@ def geo_annotation(preamble: list[Row], name: str) -> pd.DataFrame:
         for row in preamble
         if row[0].startswith("!Sample_")
     ]
-    samples = next((cells for title, cells in lines if title == "geo_accession"), None)
+    samples = next((trimmed(cells) for title, cells in lines if title == "geo_accession"), None)
     if not samples:
         raise InputError(f"{name} has no !Sample_geo_accession line.")
     fields: list[list[Pair]] = [[] for _ in samples]

@@ -1,8 +1,9 @@
 """Mutation Annotation Format: a list of mutations, read as a 0/1 matrix of samples by genes."""
 
-import csv
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -43,21 +44,19 @@ def maf_columns(header: Iterable[object]) -> list[int] | None:
 
 
 def matrix_from_maf(table: TextTable, columns: list[int]) -> Matrix:
-    with table.body() as stream:
-        rows = pd.read_csv(
-            stream,
-            sep=table.separator,
-            names=range(table.width),
-            usecols=columns,
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            # A stray quote in an annotation must not swallow the lines below it.
-            quoting=csv.QUOTE_NONE if table.separator == "\t" else csv.QUOTE_MINIMAL,
-        )
+    pick, records = itemgetter(*columns), []
+    with table.body() as lines:
+        # With tabs, quotes mean nothing: a stray one must not swallow the lines below it.
+        by_tab = (line.rstrip("\n").split("\t") for line in lines)
+        split = by_tab if table.separator == "\t" else table.split(lines)
+        for number, row in enumerate(split, table.header_line + 1):
+            if any(row[table.width :]):
+                table.fit(number, row)  # refuses it, unless the surplus is blank
+            row += [""] * (table.width - len(row))  # cBioPortal's rows may stop early
+            records.append(tuple(map(sys.intern, pick(row))))
     comments = (re.split(r"[\s,:]+", " ".join(row).lstrip("# ")) for row in table.preamble)
     listed = [name for key, *names in comments if key == "sequenced_samples" for name in names]
-    return mutation_matrix(rows[columns], table.name, listed)
+    return mutation_matrix(pd.DataFrame(records, dtype=object), table.name, listed)
 
 
 def mutation_matrix(rows: pd.DataFrame, name: str, sequenced: Sequence[str] = ()) -> Matrix:

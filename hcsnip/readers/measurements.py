@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def measured(values: Floats, names: Row) -> Bools:
     for end in (-1, 0):
         columns = np.flatnonzero(keep)
         keep[columns[end]] = not _summarises(values, columns[end], np.delete(columns, end))
-    keep[_after_fractions(values, np.flatnonzero(keep))] = False
+    keep[_beside_fractions(values, np.flatnonzero(keep))] = False
     return keep
 
 
@@ -74,15 +75,18 @@ def _summarises(values: Floats, column: int, others: np.ndarray) -> bool:
         return any(np.abs(own - summary).max() < rounding for summary in (total, mean))
 
 
-def _after_fractions(values: Floats, columns: np.ndarray) -> np.ndarray:
-    """The few columns that follow fractions of a whole, and look like statistics of their fit."""
-    if len(columns) <= 200:
-        for extra in range(min(5, len(columns) // 4) + 1):
-            parts, rest = np.split(columns, [len(columns) - extra])
-            totals = values[:, parts].sum(axis=1)
-            adds_up = any(np.allclose(totals, whole, rtol=0.005) for whole in (1, 100))
-            if adds_up and (values[:, parts] >= 0).all():
-                return rest[(np.abs(values[:, rest]) <= 2).all(axis=0)]
+def _beside_fractions(values: Floats, columns: np.ndarray) -> np.ndarray:
+    """The few columns next to fractions of a whole that look like statistics of their fit."""
+    if len(columns) > 200:
+        return columns[:0]
+    for extra, ordered in product(range(min(5, len(columns) // 4) + 1), (columns, columns[::-1])):
+        parts, rest = np.split(ordered, [len(columns) - extra])
+        fractions = values[:GLANCE, parts]
+        totals = np.where((fractions >= 0).all(axis=1), fractions.sum(axis=1), np.nan)
+        for whole in (1, 100):
+            adds_up = np.isclose(totals, whole, rtol=0.005)
+            if adds_up.mean() >= 0.8:  # not all: some samples have gaps, and one may be a total
+                return rest[~(np.abs(values[:GLANCE, rest][adds_up]) > 2).any(axis=0)]
     return columns[:0]
 
 

@@ -57,6 +57,11 @@ def test_expected_genes_that_are_not_listed_are_unmutated(write):
     assert list(X["EGFR"]) == [0, 0, 0]
 
 
+def test_rows_may_all_stop_early(write):
+    X = read_profiles(write(HEADER + "A\t1\tNonsense_Mutation\tP\n" * 3))
+    assert X.to_dict("index") == {"P": {"A": 1}}
+
+
 def test_other_vocabularies(write):
     counted = ["missense_variant", "nonsynonymous SNV", "stopgain", "splice_donor_variant"]
     silent = ["synonymous SNV", "Splice_Region", "intron_variant", "5'Flank", "RNA", "odd"]
@@ -69,6 +74,7 @@ def test_other_vocabularies(write):
     ("text", "cause"),
     [
         (HEADER + ROWS + "EGFR\t1956\tMissen", "without a sample.*'EGFR'"),
+        (HEADER + ROWS + "EGFR\t1956\t\tSilent\t004\tx\n", "Line 8 .* has 6 cells"),
         (HEADER + "TTN\t7273\tSilent\t003\t\n", "no mutation that changes a protein"),
         ("Hugo_Symbol\tTumor_Sample_Barcode\nTP53\tA\n", "Variant_Classification"),
     ],

@@ -46,6 +46,14 @@ def test_numbers_beside_fractions_are_set_aside(rng, extra, turn):
     assert all(name in str(cohort) for name in added)
 
 
+def test_fractions_with_a_gap_and_their_fit_first(rng):
+    X = frame(100 * rng.dirichlet(np.ones(12), 20))
+    X.iloc[0, 3] = np.nan
+    np.testing.assert_array_equal(
+        cohort_of(X.assign(fit=rng.random(20)).iloc[:, ::-1]).X, X.iloc[:, ::-1]
+    )
+
+
 @pytest.mark.parametrize("summary", ["sum", "mean"])
 def test_a_summary_under_any_title(rng, summary):
     X = frame(rng.normal(8, 1, (20, 12)).round(2))

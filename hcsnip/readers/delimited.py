@@ -159,7 +159,7 @@ class TextTable:
     def notes(self) -> list[str]:
         notes = [] if self.encoding == "utf_8" else [f"read as {self.encoding} text"]
         titles = [row for row in self.preamble if not is_comment(row)]
-        if titles and not self.gct_sizes:
+        if titles and not (self.gct_sizes or self.is_geo):
             notes.append(f"the header is on line {self.header_line}")
         return notes
 

@@ -66,7 +66,7 @@ def _counts_rows(column: Floats) -> bool:
 
 def _summarises(values: Floats, column: int, others: np.ndarray) -> bool:
     """Whether the column is the sum or the mean of the others, whatever its title."""
-    own, rest = values[:GLANCE, column], values[:GLANCE][:, others]
+    own, rest = values[:16, column], values[:16][:, others]
     if not (np.isfinite(own).all() and np.isfinite(rest).any(axis=1).all()):
         return False
     with np.errstate(invalid="ignore"):

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import add_cohort_arguments, load_cohort
+from hcsnip.cli.input_files import file_names
+from hcsnip.cli.input_options import (
+    add_cohort_arguments,
+    describe_outcome,
+    load_cohort,
+    outcome_roles,
+    time_label,
+)
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
 
@@ -65,7 +72,7 @@ def check_roles(args: argparse.Namespace, **columns: Sequence[str]) -> None:
     from hcsnip.readers.layout import simplified
 
     roles: dict[str, str] = {}
-    for option, names in {"time": args.time, "event": [args.event], **columns}.items():
+    for option, names in {**outcome_roles(args), **columns}.items():
         for name in names:
             key = simplified(name) or name
             if key in roles:
@@ -99,9 +106,9 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
     return Run(
         cohort,
         snipper.set_params(**settings),
-        sources=[Path(path).name for path in dict.fromkeys([args.profiles, args.clinical]) if path],
-        outcome=f"{args.event} (time: {' or '.join(args.time)})",
-        time_unit=args.time_unit or args.time[0],
+        sources=file_names(args),
+        outcome=describe_outcome(args),
+        time_unit=args.time_unit or time_label(args, cohort),
         n_permutations=args.permutations,
         seed=seed,
         announce=say,

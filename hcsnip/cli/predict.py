@@ -5,7 +5,12 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import add_file_options, load_joined, load_profiles
+from hcsnip.cli.input_options import (
+    add_file_options,
+    add_profile_arguments,
+    load_joined,
+    load_profiles,
+)
 from hcsnip.support.errors import InputError, some
 
 if TYPE_CHECKING:
@@ -15,7 +20,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="model.json from `hcsnip fit` or `hcsnip treat`")
-    add("profiles", metavar="PROFILES", help="the new patients' measurements")
+    add_profile_arguments(parser, "the new patients' measurements")
     add_recenter(parser)
     add(
         "--covariates",

@@ -69,5 +69,6 @@ def _two_arms(cohort: "Cohort", column: str, chosen: list[str] | None) -> "tuple
     others = pd.DataFrame({"sample": arm.index[~kept], "reason": "in another arm"})
     say(f"  Left out, in another arm: {len(others):,} ({some(others['sample'], 2)})")
     parts = {name: getattr(cohort, name)[kept] for name in ("X", "y", "clinical")}
+    parts["batch"] = None if cohort.batch is None else cohort.batch[kept]
     excluded = pd.concat([cohort.excluded, others], ignore_index=True)
     return replace(cohort, excluded=excluded, **parts), arm[kept]

@@ -7,7 +7,7 @@ from hcsnip.readers.identifiers import Names
 from hcsnip.readers.layout import names_an_identifier
 from hcsnip.readers.matrix import Label, Matrix
 from hcsnip.readers.orientation import ASK_ORIENTATION, axes, describe_axes
-from hcsnip.readers.sources import RawTable
+from hcsnip.readers.raw_table import RawTable
 from hcsnip.support.errors import InputError, option, some
 
 
@@ -48,7 +48,7 @@ def align(
     columns = [
         Label(table.cells.columns[i], i, as_texts(table.cells.iloc[:, i])) for i in positions
     ]
-    columns = [c for c in columns if is_stated or (c.position not in skip and _may_identify(c))]
+    columns = [c for c in columns if is_stated or (c.position not in skip and may_identify(c))]
     sides = [
         (label, Names(names))
         for label, names in axes(matrix, in_rows)
@@ -81,7 +81,7 @@ def align(
     return best
 
 
-def _may_identify(column: Label) -> bool:
+def may_identify(column: Label) -> bool:
     """Ages and row numbers match numbered samples by chance, so numbers need a fitting title."""
     filled = [cell for cell in column.cells if cell]
     if not filled or column.is_counter:
@@ -96,7 +96,8 @@ def _no_match(matrix: Matrix, table: RawTable, columns: list[Label]) -> InputErr
     return InputError(
         f"No identifier is in both inputs. {describe_axes(matrix)}. In {table.name}, "
         f"{shown or 'no column looks like identifiers'}. Make them agree, or name the column of "
-        f"identifiers with {option('id')}. Rows are never matched by position."
+        f"identifiers with {option('id')}. If another table says which sample is whose, give it "
+        f"with {option('samples')}. Rows are never matched by position."
     )
 
 

@@ -1,4 +1,4 @@
-"""Matching sample names to a column of identifiers, TCGA barcodes included."""
+"""Matching sample names to a column of identifiers, TCGA and TARGET barcodes included."""
 
 import re
 import unicodedata
@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _BARCODE = re.compile(
-    r"TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?:[-._](\d\d)(?!\d)([A-Z]?)(.*))?", re.IGNORECASE
+    r"(TCGA[-._][A-Z0-9]{2}[-._][A-Z0-9]{4}|TARGET[-._]\d\d[-._][A-Z0-9]{6,})"
+    r"(?:[-._](\d\d)(?!\d)([A-Z]?)(.*))?",
+    re.IGNORECASE,
 )
 _PRIMARY_TUMOURS = ("01", "03", "09")
-_RECURRENT_BLOOD_CANCER = "40"
+RELAPSES = ("02", "04", "40")
+# Blood cancers at relapse or after treatment, the only tumours with codes above 09.
+_LATER_BLOOD_CANCERS = ("40", "41", "42")
 
 
 class Barcode(NamedTuple):
-    """The parts of a TCGA barcode. All but the patient may be empty."""
+    """The parts of a TCGA or TARGET barcode. All but the patient may be empty."""
 
     patient: str
     tissue: str
@@ -23,7 +27,13 @@ class Barcode(NamedTuple):
 
     @property
     def is_tumour(self) -> bool:
-        return self.tissue < "10" or self.tissue == _RECURRENT_BLOOD_CANCER
+        return self.tissue < "10" or self.tissue in _LATER_BLOOD_CANCERS
+
+    @property
+    def why_no_tumour(self) -> str | None:
+        if self.is_tumour:
+            return None
+        return "normal tissue" if self.tissue < "20" else "control or cell line"
 
     @property
     def preference(self) -> tuple[bool, bool, str, str, str]:
@@ -35,8 +45,8 @@ def parse_barcode(name: str) -> Barcode | None:
     found = _BARCODE.fullmatch(name)
     if not found:
         return None
-    site, participant, tissue, vial, aliquot = (part.upper() for part in found.groups(""))
-    return Barcode(f"TCGA-{site}-{participant}", tissue, vial, re.sub("[._]", "-", aliquot))
+    parts = found.groups("")
+    return Barcode(*(part.upper().replace(".", "-").replace("_", "-") for part in parts))
 
 
 def _loose(name: str) -> str:

@@ -2,26 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from hcsnip.readers.alignment import Alignment, align
-from hcsnip.readers.cells import as_text, is_missing
-from hcsnip.readers.identifiers import Names, parse_barcode
-from hcsnip.readers.layout import find_column, simplified
-from hcsnip.readers.matrix import Matrix
+from hcsnip.readers.enrolment import Request, enrol
+from hcsnip.readers.inputs import as_list
+from hcsnip.readers.layers import Layered
 from hcsnip.readers.options import JoinOptions, takes
-from hcsnip.readers.orientation import orient, stated_orientation
-from hcsnip.readers.sources import RawTable, Readable, Source
-from hcsnip.readers.tables import as_names, typed
-from hcsnip.support.errors import InputError, some
+from hcsnip.readers.sources import Readable
+from hcsnip.readers.subsets import Where, parse_conditions
+from hcsnip.readers.tables import as_names
+from hcsnip.support.errors import some
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Joined:
-    """Profiles `X` and `clinical` rows with one index, and the samples `excluded` with reasons."""
+    """Profiles with their rows of a table, as `join_profiles` returns them.
+
+    Attributes
+    ----------
+    X : DataFrame of shape (n_samples, n_features)
+        The profiles, indexed by sample name.
+    clinical : DataFrame
+        One row of the table for each sample, with the same index.
+    excluded : DataFrame
+        The `sample` and `reason` of everyone who was left out.
+    notes : tuple of str
+        Sentences on how the files were read.
+    """
 
     X: pd.DataFrame
     clinical: pd.DataFrame
@@ -30,10 +39,14 @@ class Joined:
 
     @property
     def exclusion_counts(self) -> dict[str, int]:
+        """How many were left out for each reason, the commonest first."""
         return {str(reason): int(n) for reason, n in self.excluded["reason"].value_counts().items()}
 
     def _headline(self) -> str:
-        return f"{len(self.X):,} samples, {self.X.shape[1]:,} features"
+        size = f"{len(self.X):,} samples, {self.X.shape[1]:,} features"
+        if self.X.columns.nlevels == 1:
+            return size
+        return f"{size} in {len(self.X.columns.unique(0))} layer(s)"
 
     def summary(self) -> str:
         """The size of the cohort, who was left out and why, and how the files were read."""
@@ -48,160 +61,52 @@ class Joined:
 
 @takes(JoinOptions)
 def join_profiles(
-    profiles: Readable,
-    table: Readable | None = None,
+    profiles: Layered,
+    table: Readable | Sequence[Readable] | None = None,
     *,
     columns: str | Sequence[str] = (),
+    samples: Readable | None = None,
+    patient: str | None = None,
+    where: Where = None,
     **options: Unpack[JoinOptions],
 ) -> Joined:
     """Join profiles to a table of classes or other annotation, as `read_cohort` does.
 
-    No outcome is needed. TCGA samples that the table lists by their own barcodes all stay, normal
-    tissue too; a row that names only a patient goes to one tumour.
+    No outcome is needed, so a patient may have several samples: all that the table lists by
+    their own names stay, normal tissue too. A row that names only a patient goes to one tumour.
+    With layers or `patient`, each patient has one row.
+
+    Parameters
+    ----------
+    profiles : path, DataFrame, AnnData, or a dict of them
+        The matrix of measurements, or one for each named layer.
+    table : path, DataFrame, AnnData, or a list of them, optional
+        The annotation. It may be left out if `profiles` carries it.
+    columns : str or list of str
+        Columns that every sample must have. Samples that lack one are left out.
+    samples : path or DataFrame, optional
+        A table that says which sample is whose, where `table` names patients only.
+    patient : str, optional
+        The column that names patients, each of whom then keeps one sample.
+    where : dict, str or list of str, optional
+        The rows of the table to use, as in `read_cohort`.
+    **options
+
+    Returns
+    -------
+    Joined
+        `X` and `clinical` with one index, the samples `excluded`, and `notes`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from hcsnip.readers import join_profiles
+    >>> X = pd.DataFrame({"TP53": [1.5, 0.5]}, index=["A", "B"])
+    >>> table = pd.DataFrame({"id": ["B", "A"], "grade": ["high", "low"]})
+    >>> join_profiles(X, table).clinical["grade"].to_dict()
+    {'A': 'low', 'B': 'high'}
     """
-    names = as_names(columns)
-    join = Join(*open_sources(profiles, table, options), names, options, per_patient=False)
-    return Joined(*join.finish(names), notes=tuple(join.notes))
-
-
-def open_sources(
-    profiles: Readable, table: Readable | None, options: JoinOptions
-) -> tuple[Source, Source]:
-    first = Source(profiles, "the profiles", options)
-    if table is None or (
-        isinstance(table, str) and isinstance(profiles, str) and table == profiles
-    ):
-        return first, first
-    return first, Source(table, "the clinical table", options)
-
-
-class Join:
-    """A join in progress. `rows` holds the raw clinical row of each sample still in."""
-
-    def __init__(
-        self,
-        profiles: Source,
-        clinical: Source,
-        needed: list[str],
-        options: JoinOptions,
-        *,
-        per_patient: bool,
-    ) -> None:
-        id, orientation = options.get("id"), options.get("orientation")
-        sheet, profiles_sheet = options.get("sheet"), options.get("profiles_sheet")
-        r_object, profiles_object = options.get("r_object"), options.get("profiles_object")
-        if clinical.kind != "sheet" and profiles_sheet is None:
-            sheet, profiles_sheet = None, sheet
-        if clinical.kind != "object" and profiles_object is None:
-            r_object, profiles_object = None, r_object
-        self.table = table = clinical.table(clinical.choice(sheet, r_object), needed)
-        positions = [self.column(name) for name in needed]
-        id_column = None if id is None else self.column(id)
-        matrix = profiles.matrix(profiles.choice(profiles_sheet, profiles_object), "profiles_")
-        found = align(matrix, table, id_column, stated_orientation(matrix, orientation), positions)
-        self.name = matrix.name
-        known = found.identifiers
-        self.profiles = orient(matrix, found.label is not None, found.label, known.exact)
-        features = set(map(simplified, self.profiles.features))
-        if features <= set(map(simplified, table.cells.columns)):
-            self.refuse_as_features(needed)
-
-        self.excluded: list[tuple[str, str]] = []
-        self.kept: dict[str, int] = {}
-        matches = Names(self.profiles.samples).match(known)
-        row_of = self._select(matches, found.column.cells, positions, per_patient)
-        self.rows = table.cells.iloc[list(row_of.values())].set_axis(list(row_of))
-        self.notes = self._describe(matrix, found, row_of)
-
-    def _describe(self, matrix: Matrix, found: Alignment, row_of: dict[str, int]) -> list[str]:
-        title, identifiers = found.column.title, found.column.cells
-        of_matrix = [f"samples are in {'rows' if found.label else 'columns'}", *matrix.notes]
-        of_table = [f"identifiers are in {f'column {title!r}' if title else 'the row names'}"]
-        pairs = [(name, identifiers[row]) for name, row in row_of.items()]
-        of_table += [f"{own!r} was matched to {other!r}" for own, other in pairs if own != other][
-            :1
-        ]
-        if unused := len(identifiers) - len({row for rows in found.rows.values() for row in rows}):
-            of_table.append(f"{unused:,} of {len(identifiers):,} rows have no profile")
-        return [
-            f"In {matrix.name}, {'; '.join(of_matrix + self.profiles.cautions)}.",
-            f"In {self.table.name}, {'; '.join(of_table + self.table.notes)}.",
-        ]
-
-    def column(self, name: str) -> int:
-        return find_column(self.table.cells.columns, name, self.table.name)
-
-    def refuse_as_features(self, columns: list[str]) -> None:
-        """A column that the analysis is judged by must not be one of its features as well."""
-        keys = set(map(simplified, columns))
-        if shared := [name for name in self.profiles.features if simplified(name) in keys]:
-            raise InputError(
-                f"The features of {self.name} include the clinical column {some(shared)}, which "
-                "would be clustered too. Keep clinical columns in a table of their own."
-            )
-
-    def _select(
-        self,
-        matches: dict[str, list[int]],
-        identifiers: list[str],
-        needed: list[int],
-        per_patient: bool,
-    ) -> dict[str, int]:
-        """Choose one sample for each patient, and return the clinical row of each in file order."""
-        samples = self.profiles.samples
-        codes = [parse_barcode(name) for name in samples]
-        reasons: dict[int, str] = {}
-        taken: set[object] = set()
-        for i in sorted(range(len(samples)), key=lambda i: c.preference if (c := codes[i]) else ()):
-            code, rows = codes[i], matches.get(samples[i])
-            listed = parse_barcode(identifiers[rows[0]]) if rows else None
-            by_patient = code is not None and (per_patient or not (listed and listed.tissue))
-            unit = code.patient if code and by_patient else rows and rows[0]
-            if code and by_patient and not code.is_tumour:
-                reasons[i] = "normal tissue" if code.tissue < "20" else "control or cell line"
-            elif not rows:
-                reasons[i] = "no clinical row"
-            elif unit in taken or samples[i] in self.kept:
-                reasons[i] = "duplicate of a patient's sample"
-            elif _disagree(self.table, rows, needed):
-                reasons[i] = "duplicate clinical rows that disagree"
-            else:
-                taken.add(unit)
-                self.kept[samples[i]] = i
-        self.excluded += [(samples[i], reasons[i]) for i in sorted(reasons)]
-        return {samples[i]: matches[samples[i]][0] for i in sorted(self.kept.values())}
-
-    def leave_out(self, mask: Any, reason: str) -> None:
-        self.excluded += [(name, reason) for name in self.rows.index[mask]]
-        self.rows = self.rows[~np.asarray(mask, bool)]
-
-    def tally(self) -> str:
-        counts = pd.Series([reason for _, reason in self.excluded]).value_counts()
-        return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
-
-    def check_any_left(self) -> None:
-        if self.rows.empty:
-            raise InputError(f"No sample is left ({self.tally()}).")
-
-    def finish(self, columns: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-        """Leave out samples that lack a profile or one of `columns`; return the three tables."""
-        for reason, unusable in self.profiles.unusable().items():
-            self.leave_out(unusable[[self.kept[name] for name in self.rows.index]], reason)
-        positions = {name: self.column(name) for name in columns}
-        clinical = typed(self.table, self.rows, list(positions.values()))
-        for name, at in positions.items():
-            lacking = clinical.index[clinical.iloc[:, at].isna()]
-            self.leave_out(self.rows.index.isin(lacking), f"no {name}")
-        self.check_any_left()
-        X = self.profiles.frame([self.kept[name] for name in self.rows.index], self.name)
-        clinical = clinical.loc[self.rows.index].set_axis(X.index)
-        spelled = {at: name for name, at in positions.items()}
-        clinical.columns = pd.Index([spelled.get(i, name) for i, name in enumerate(clinical)])
-        return X, clinical, pd.DataFrame(self.excluded, columns=["sample", "reason"])
-
-
-def _disagree(table: RawTable, rows: list[int], columns: list[int]) -> bool:
-    if len(rows) == 1:
-        return False
-    block = table.cells.iloc[rows, columns].to_numpy(object)
-    return len({tuple("" if is_missing(c) else as_text(c) for c in row) for row in block}) > 1
+    tables = [*(as_list(table) or [None]), *as_list(samples)]
+    request = Request(None, as_names(columns), patient, parse_conditions(where), options)
+    found = enrol(profiles, tables, request)
+    return Joined(found.X, found.clinical, found.excluded, notes=tuple(found.notes))

@@ -1,4 +1,4 @@
-"""Event status and follow-up time from the ways that clinical tables write them."""
+"""Event status from the ways that clinical tables write them."""
 
 import re
 import unicodedata
@@ -77,19 +77,3 @@ def read_events(
     events, censored = ([spelling[s] for s in counts if meaning[s] == code] for code in (1, 0))
     note = f"Event: {some(events) or 'none'}; censored: {some(censored) or 'none'}."
     return np.array([meaning.get(status) for status in statuses], float), note
-
-
-def event_time_column(times: list[Floats], events: Floats, names: list[str]) -> int:
-    """Which of two columns holds the time of the event: the one that censored patients lack."""
-
-    def filled(time: Floats, status: int) -> float:
-        return float(np.isfinite(time[events == status]).sum() / max((events == status).sum(), 1))
-
-    contrast = [filled(time, 1) - filled(time, 0) for time in times]
-    best = int(np.argmax(contrast))
-    if contrast[0] == contrast[1] or filled(times[best], 0) >= 0.5:
-        raise InputError(
-            f"Neither of {some(names)} is filled for events alone, so it is unclear which is the "
-            "time of the event and which the last follow-up. Give one column of times."
-        )
-    return best

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Unpack
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 from hcsnip.readers.cells import as_texts
 from hcsnip.readers.identifiers import Names
+from hcsnip.readers.layers import Layered, are_layered, is_layered, read_layers
 from hcsnip.readers.layout import Row, simplified
 from hcsnip.readers.matrix import Label, Matrix
 from hcsnip.readers.measurements import flat_samples
@@ -39,7 +41,7 @@ _SAMPLE_TITLE = re.compile(r"(patient|subject|case)s?(id)?$")  # Xena's "sample"
 
 @takes(MatrixOptions)
 def read_profiles(
-    source: Readable,
+    source: Layered,
     *,
     features: Iterable[object] | None = None,
     samples: Iterable[object] | None = None,
@@ -53,9 +55,11 @@ def read_profiles(
 
     Parameters
     ----------
-    source : path, DataFrame or AnnData
+    source : path, DataFrame, AnnData, or a dict of them
         The matrix of measurements, or a MAF file. The latter becomes a matrix with 1 where a
-        sample has a non-silent mutation in a gene, and 0 elsewhere.
+        sample has a non-silent mutation in a gene, and 0 elsewhere. A dict gives omics layers,
+        whose patients are matched by sample name or barcode; the result then has the columns
+        (layer, feature), and `features` may be such pairs.
     features : iterable of str, optional
         Names of features expected in the matrix. They show which way it lies, and select nothing.
         Expected genes that a MAF file does not mention are added, as unmutated.
@@ -77,6 +81,9 @@ def read_profiles(
     >>> read_profiles(raw).loc["B"].to_dict()
     {'TP53': 0.5, 'EGFR': 4.0}
     """
+    features = None if features is None else list(features)
+    if is_layered(source) or are_layered(features):
+        return read_layers(source, features, partial(read_profiles, samples=samples, **options))
     opened = Source(source, "the profiles", options)
     matrix = opened.matrix(opened.choice(options.get("sheet"), options.get("r_object")))
     in_rows = stated_orientation(matrix, options.get("orientation"))

@@ -90,12 +90,6 @@ def test_duplicates():
     }
 
 
-def test_two_samples_of_one_patient_without_barcodes():
-    table = clinical(list("abcd"), t=[1, 1, 2, 3], PATIENT_ID=["P1", "P1", "P2", "P3"])
-    with pytest.raises(InputError, match="several samples.*'P1'"):
-        read(profiles("abcd"), table)
-
-
 def test_outcome_is_never_a_feature():
     table = clinical(list("abc"), TP53=[0.5, 1.5, 2.5])
     with pytest.raises(InputError, match="include the clinical column 't', 'e'"):

@@ -80,7 +80,7 @@ def test_time_in_two_columns(order):
         ({"e": [0, 0, 0, 0]}, {}, "no events"),
         ({"e": [1, 0, 1, 0], "u": [5, 6, 7, 8]}, {"time": ["t", "u"]}, "Give one column"),
         ({"e": [1, 0, 1, 0], "t": [1, 2, ">60", 4]}, {}, "for 'c', holds '>60'"),
-        ({"e": [1, 0, 1, 0], "t": pd.date_range("2020", periods=4)}, {}, "not a number"),
+        ({"e": [1, 0, 1, 0], "t": pd.date_range("2020", periods=4)}, {}, "holds dates"),
         ({"e": [1, 0, 1, 0]}, {"time": "e"}, "different columns"),
         ({"e": [1, 0, 1, 0]}, {"time": "T2"}, "no column 'T2'"),
     ],

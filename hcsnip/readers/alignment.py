@@ -46,7 +46,8 @@ def align(
     is_stated = id_column is not None
     positions = range(table.cells.shape[1]) if id_column is None else [id_column]
     columns = [
-        Label(table.cells.columns[i], i, as_texts(table.cells.iloc[:, i])) for i in positions
+        Label(table.cells.columns[i], i, as_texts(table.cells.iloc[:, i].tolist()))
+        for i in positions
     ]
     columns = [c for c in columns if is_stated or (c.position not in skip and may_identify(c))]
     sides = [

@@ -5,12 +5,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hcsnip.readers.identifiers import RELAPSES, Barcode, parse_barcode
 from hcsnip.readers.inputs import Layer
 from hcsnip.readers.patients import NORMAL
+from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
 
 DUPLICATE = "duplicate of a patient's sample"
@@ -107,3 +109,10 @@ def leave_out_relapses(chosen: list[list[Sample]]) -> list[int]:
         sample.reason = "sampled only at relapse"
     chosen[:] = [own for own in chosen if not own[0].reason]
     return [own[0].record for own in late]
+
+
+def check_any_left(reasons: list[str]) -> None:
+    if all(reasons):
+        counts = pd.Series(reasons).value_counts()
+        tally = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        raise InputError(f"No sample is left ({tally}).")

@@ -189,7 +189,7 @@ def read_cohort(
                 outcome_columns(*(_for_study(value, name) for value in outcome)),
                 needed,
                 patient,
-                parse_conditions(where),
+                parse_conditions(where, is_strict=len(listed) == 1),
                 {key: _for_study(value, name) for key, value in options.items()},  # type: ignore[arg-type]
                 [name, *names] if share_table else [],
             )

@@ -11,7 +11,7 @@ import pandas as pd
 from hcsnip.readers.cells import as_texts, is_missing_number
 from hcsnip.support.checks import check_choice
 from hcsnip.support.errors import InputError, option, some
-from hcsnip.support.types import Floats
+from hcsnip.support.types import Bools, Floats
 
 DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
@@ -72,8 +72,9 @@ def may_be_dates(times: Floats) -> str | None:
         return None
     if known.min() >= 1950 and known.max() <= 2100 and len(known) >= 8:
         return "calendar years"
-    if known.min() >= 27_000 and known.max() <= 55_000:  # 1973 to 2050
-        return "a spreadsheet's day numbers"
+    # R, SAS and Excel count days from 1970, 1960 and 1900.
+    if known.min() >= 10_000 and known.max() <= min(55_000, 2 * known.min()):
+        return "a calendar's day numbers"
     return None
 
 
@@ -90,19 +91,27 @@ def read_dates(
     else:
         order = check_choice(stated, "date_order", DATE_ORDERS)
     day_of = {text: _day_number(text, DATE_ORDERS[order]) for text in texts}
-    days = []
-    for column in columns:
-        cells = as_texts(column)
-        for sample, text in zip(column.index, cells, strict=True):
-            is_real = _EARLIEST < day_of.get(text, 0) < _LATEST
-            if not is_real and not is_missing_number(text):
-                raise InputError(
-                    f"Column {column.name!r} of {where} holds {text[:40]!r} for "
-                    f"{sample!r}, which is not a full, possible date like the others. Correct "
-                    "it, or leave the cell empty if the date is unknown."
-                )
-        days.append(np.array([day_of.get(text, np.nan) for text in cells]))
+    days = [_looked_up(column, day_of, where) for column in columns]
     return days, [f"Dates such as {text!r} were read {order}." for text in numeric[-1:]]
+
+
+def which_are_dates(column: pd.Series, where: str) -> Bools:
+    """The cells with a date, in any order of day and month. The others must be blank."""
+    texts = set(as_texts(column))
+    day_of = {t: np.fmax.reduce([_day_number(t, order) for order in ("dmy", "mdy")]) for t in texts}
+    return np.isfinite(_looked_up(column, day_of, where))
+
+
+def _looked_up(column: pd.Series, day_of: dict[str, float], where: str) -> Floats:
+    cells = as_texts(column)
+    for sample, text in zip(column.index, cells, strict=True):
+        if not (_EARLIEST < day_of.get(text, 0) < _LATEST or is_missing_number(text)):
+            raise InputError(
+                f"Column {column.name!r} of {where} holds {text[:40]!r} for {sample!r}, which is "
+                "not a full, possible date like the others. Correct it, or leave the cell empty "
+                "if there is no known date."
+            )
+    return np.array([day_of.get(text, np.nan) for text in cells], float)
 
 
 def _order_shown(texts: list[str], titles: str) -> str:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from hcsnip.readers.dates import holds_dates, may_be_dates, read_dates
+from hcsnip.readers.cells import decimal_mark
+from hcsnip.readers.dates import holds_dates, may_be_dates, read_dates, which_are_dates
 from hcsnip.readers.layout import find_column
 from hcsnip.readers.outcomes import read_events
 from hcsnip.readers.raw_table import RawTable
-from hcsnip.readers.records import Records, coded
+from hcsnip.readers.records import Records
 from hcsnip.readers.tables import as_names, table_mark, to_numbers
 from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.types import Floats, Ints
@@ -101,7 +103,13 @@ def read_follow_up(named: OutcomeColumns, table: RawTable, records: Records) -> 
 
     if event is None or is_event_date:
         event = event or titles[_dated_event(ends, titles)]
-        status = np.isfinite(coded(records.cells.iloc[:, at(event)])[0]).astype(float)
+        column = records.cells.iloc[:, at(event)]
+        if event in titles:
+            has_date = np.isfinite(ends[titles.index(event)])
+        else:
+            has_date = which_are_dates(column, table.name)
+        # A later visit without the date does not deny the event.
+        status = records.spread(records.any(has_date)).astype(float)
         notes.append(f"Event: a date in {event!r}; censored: none there.")
     else:
         column, whole = (cells.iloc[:, at(event)] for cells in (records.cells, table.cells))
@@ -152,7 +160,7 @@ def _read_times(
             f"numbers. Delayed entry is not supported. For a length of follow-up, leave out "
             f"{option('start')}; to subtract one number from another, give {option('end')}."
         )
-    mark = table_mark(table) if any(column.dtype.kind not in "fiub" for column in columns) else None
+    mark = table_mark(table) if any(map(_needs_a_mark, columns)) else None
     times = [to_numbers(table, column, mark) for column in columns]
     if named.start is not None:
         notes.append(f"Follow-up is counted from {named.start!r}, in that column's unit.")
@@ -162,6 +170,12 @@ def _read_times(
             f"{np.nanmax(times):g}, not lengths of follow-up. {remedy}"
         )
     return times
+
+
+def _needs_a_mark(column: pd.Series) -> bool:
+    """Whether the rest of the table must show what a mark means, as in 1,234."""
+    marked = [c for c in column.tolist() if isinstance(c, str) and ("," in c or "." in c)]
+    return bool(marked) and decimal_mark(marked) is None
 
 
 def _dated_event(ends: list[Floats], titles: list[str]) -> int:

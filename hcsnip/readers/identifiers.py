@@ -11,6 +11,7 @@ _BARCODE = re.compile(
     r"(?:[-._](\d\d)(?!\d)([A-Z]?)(.*))?",
     re.IGNORECASE,
 )
+_SEPARATOR = re.compile(r"[-_\s/:]")
 _PRIMARY_TUMOURS = ("01", "03", "09")
 RELAPSES = ("02", "04", "40")
 # Blood cancers at relapse or after treatment, the only tumours with codes above 09.
@@ -51,8 +52,8 @@ def parse_barcode(name: str) -> Barcode | None:
 
 def _loose(name: str) -> str:
     """The name without what R and spreadsheets change: case, dots, an X or zeros before digits."""
-    key = re.sub(r"[-_\s/:]", ".", unicodedata.normalize("NFKC", name).casefold())
-    key = re.sub(r"^x(?=\d)", "", key)
+    key = _SEPARATOR.sub(".", unicodedata.normalize("NFKC", name).casefold())
+    key = key[1:] if key[:1] == "x" and key[1:2].isdecimal() else key
     return key.lstrip("0") or "0" if key.isdecimal() else key
 
 

@@ -103,7 +103,9 @@ def read_layers(
             frame = _one_for_each_patient(frame, layer)
         earlier = Names([_patient(name) for name in names])
         found = Names([_patient(name) for name in frame.index]).match(earlier)
-        rows = np.array([found.get(_patient(name), [-1])[0] for name in frame.index], np.int64)
+        rows: Ints = np.array(
+            [found.get(_patient(name), [-1])[0] for name in frame.index], np.int64
+        )
         is_new = rows < 0
         rows[is_new] = len(names) + np.arange(is_new.sum())
         names += list(frame.index[is_new])

@@ -21,6 +21,8 @@ from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.feature_names import match_features
 from hcsnip.support.types import Bools, Ints
 
+_ACCESSION = r"(?:GSM|[SED]R[RSX])\d{5,}"  # unique across all studies in GEO or SRA
+
 
 class Study(NamedTuple):
     name: str
@@ -158,13 +160,17 @@ def _seen_before(
     codes = [parse_barcode(name) for name in y.index]
     patients = pd.Series([code.patient if code else None for code in codes], dtype=object)
     again = (patients.duplicated() & patients.notna()).to_numpy(copy=True)
-    same = y.reset_index().duplicated().to_numpy()
+    clashes, earlier = y.index.duplicated(), y[~y.index.duplicated()].loc[y.index]
+    again |= clashes & y.index.str.fullmatch(_ACCESSION)
+    same = (earlier.to_numpy(float) == y.to_numpy(float)).all(axis=1)
     for name in set(study):
-        own, clashes = study == name, y.index.duplicated()
-        # Two studies that each number their patients from 1 agree on a few outcomes by chance.
-        is_numbered = all(sample.isdecimal() for sample in y.index[own & same])
-        if not is_numbered or 2 * (own & same).sum() >= (own & clashes).sum():
-            again |= own & same
+        # Two studies that each number their patients agree on few outcomes. Two that share
+        # patients agree on most deaths, even if the survivors were followed for longer in one.
+        own = (study == name) & clashes
+        telling = own & (same | (y["event"].to_numpy() & earlier["event"].to_numpy()))
+        n_same = same[own].sum()
+        if n_same and 2 * n_same >= telling.sum() and 10 * n_same >= own.sum():
+            again |= own
     if share_table:
         if patient is not None:
             found = [coded(pick_column(clinical, patient))[0]]

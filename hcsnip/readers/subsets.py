@@ -25,12 +25,17 @@ class Condition(NamedTuple):
     column: str
     relation: str
     values: list[str]
+    is_strict: bool = True  # every value must occur, or it is taken for a typing error
 
     def __str__(self) -> str:
         return f"{self.column} {self.relation} {some(self.values, 8)}"
 
 
-def parse_conditions(where: Where) -> list[Condition]:
+def parse_conditions(where: Where, *, is_strict: bool = True) -> list[Condition]:
+    return [condition._replace(is_strict=is_strict) for condition in _conditions(where)]
+
+
+def _conditions(where: Any) -> list[Condition]:
     """Several values that one column may equal become one condition."""
     if isinstance(where, Mapping):
         return [
@@ -38,7 +43,7 @@ def parse_conditions(where: Where) -> list[Condition]:
             for column, v in where.items()
         ]
     conditions: list[Condition] = []
-    for text in where if _is_several(where) else [] if where is None else [where]:  # type: ignore[union-attr]
+    for text in where if _is_several(where) else [] if where is None else [where]:
         found = _CONDITION.fullmatch(text) if isinstance(text, str) else None
         if not found:
             raise InputError(
@@ -90,7 +95,10 @@ def _evaluate(
         return _ORDERINGS[condition.relation](numbers, limit), np.isfinite(numbers)
     codes, texts = coded(table.cells.iloc[:, at])
     keys, codes = [_key(text) for text in texts], codes[records.rows]
-    if unknown := [value for value in condition.values if _key(value) not in keys]:
+    unknown = [value for value in condition.values if _key(value) not in keys]
+    if unknown and (
+        condition.is_strict or (unknown == condition.values and condition.relation == "=")
+    ):
         raise InputError(
             f"Column {condition.column!r} of {table.name} has no value {some(unknown)}; it holds "
             f"{some(sorted(texts), 12) or 'nothing'}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
@@ -66,7 +67,10 @@ def as_names(names: Any) -> list[str]:
 
 def table_mark(raw: RawTable) -> str | None:
     """The decimal mark that the table's columns of numbers prove, if any."""
-    texts = [{c.strip() for c in column if isinstance(c, str)} for _, column in raw.cells.items()]
+    texts = [
+        {c.strip() for c in column.tolist() if isinstance(c, str)}
+        for _, column in raw.cells.items()
+    ]
     numeric = [column for column in texts if not cells.is_wordy(column)]
     return cells.decimal_mark(cell for column in numeric for cell in column)
 
@@ -80,7 +84,10 @@ def to_numbers(raw: RawTable, column: pd.Series, mark: str | None) -> Floats:
     where = f"Column {column.name!r} of {raw.name}"
     mark = cells.decimal_mark(column) or mark
     mark = mark or cells.unproven_mark(column, where, raw.stated_mark, raw.semicolons)
-    values = [cells.to_number(cell, mark) for cell in column]
+    number_in = cache(cells.to_number)  # ages and grades repeat
+    values = [
+        number_in(c, mark) if isinstance(c, str) else cells.to_number(c, mark) for c in column
+    ]
     if flawed := [i for i, value in enumerate(values) if value is None or np.isinf(value)]:
         at = flawed[0]
         raise cells.not_a_number(column.iloc[at], f"{where}, for {column.index[at]!r},")

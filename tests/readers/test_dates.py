@@ -86,3 +86,10 @@ def test_numbers_that_are_dates(first, kind):
     assert list(read(None, table, **DATED).y["time"]) == list(range(3, 13))
     with pytest.raises(InputError, match="Delayed entry"):
         read(None, table, start="a", time="t", event="e")
+
+
+def test_a_date_of_death_as_the_status():
+    table = patients(4, e=["01/02/2020", "", "03/02/2020", "NA"])
+    assert list(read(None, table).y["event"]) == [True, False, True, False]
+    with pytest.raises(InputError, match="'alive' for 'S001'"):
+        read(None, table.replace("", "alive"))

@@ -162,3 +162,16 @@ def test_command_line(parse, line, layers, studies, n):
 def test_command_line_mistakes(parse, line, cause):
     with pytest.raises(InputError, match=cause):
         input_options.load_cohort(parse(line))
+
+
+def test_shared_patients_with_longer_follow_up_in_one_study():
+    early = rows("id t e", "a 5 1", "b 6 0", "c 7 0")
+    late = rows("id t e", "a 5 1", "b 9 0", "d 8 1")
+    cohort = read([profiles("abc"), profiles("abd")], [early, late])
+    assert cohort.y["time"].to_dict() == {"a": 5, "b": 6, "c": 7, "d": 8}
+
+
+def test_a_study_may_lack_a_value_of_the_subset():
+    tables = [rows("id t e g", "a 5 1 III", "b 6 0 IV"), rows("id t e g", "c 5 1 IV", "d 8 1 II")]
+    cohort = read([profiles("ab"), profiles("cd")], tables, where={"g": ["III", "IV"]})
+    assert "".join(cohort.X.index) == "abc"

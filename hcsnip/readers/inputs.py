@@ -1,9 +1,11 @@
 """Opening one study's files, and finding each sample's rows in its clinical table."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hcsnip.readers.alignment import align
 from hcsnip.readers.clinical_tables import Clinical, combine_tables, has_columns
@@ -74,6 +76,7 @@ def open_study(
             _table(source, part, key, needed) for source, part in zip(sources, chosen, strict=True)
         ]
         clinical = combine_tables(raw, key)
+    clinical = clinical._replace(table=_with_lists_as_text(clinical.table))
     parts = _choices(list(matrices.values()), of_matrix)
     layers = [
         _match(name, source, part, clinical.table, needed, options)
@@ -82,6 +85,15 @@ def open_study(
     if len(layers) == 1 and layers[0].profiles.from_maf:
         layers = [_with_unmutated(layers[0])]
     return layers, clinical
+
+
+def _with_lists_as_text(table: RawTable) -> RawTable:
+    """Parquet and R can hold a list in a cell, and rows are compared by hashing their cells."""
+    cells = table.cells.copy(deep=False)
+    for at, (_, column) in enumerate(table.cells.items()):
+        if pd.api.types.infer_dtype(column).startswith(("mixed", "unknown")):
+            cells.isetitem(at, column.map(lambda c: c if isinstance(c, Hashable) else str(c)))
+    return replace(table, cells=cells)
 
 
 def _choices(sources: list[Source], parts: dict[str, str | None]) -> list[str | None]:
@@ -117,6 +129,8 @@ def _match(
     in_rows = stated_orientation(matrix, options.get("orientation"))
     found = align(matrix, table, id_column, in_rows, skip)
     profiles = orient(matrix, found.label is not None, found.label, found.identifiers.exact)
+    if matrix.names_all_sequenced:  # then it is a matrix like any other
+        profiles = replace(profiles, from_maf=False)
     rows = Names(profiles.samples).match(found.identifiers)
 
     title, identifiers = found.column.title, found.column.cells

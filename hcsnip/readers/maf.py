@@ -93,7 +93,17 @@ def mutation_matrix(rows: pd.DataFrame, name: str, sequenced: Sequence[str] = ()
     )
     doubts = [f"mutations of the unknown class {some(unknown)} were not counted"] * bool(unknown)
     label = Label(_COLUMNS[0], -1, samples)
-    return Matrix(name, values, list(genes), [label], True, [note], doubts, from_maf=True)
+    return Matrix(
+        name,
+        values,
+        list(genes),
+        [label],
+        True,
+        [note],
+        doubts,
+        from_maf=True,
+        names_all_sequenced=any(sequenced),
+    )
 
 
 def _tidied(column: pd.Series) -> pd.Series:

@@ -58,6 +58,7 @@ class Matrix:
     cautions: list[str] = field(default_factory=list)
     has_header: bool = True
     from_maf: bool = False
+    names_all_sequenced: bool = False
 
     def __post_init__(self) -> None:
         if not self.values.size:

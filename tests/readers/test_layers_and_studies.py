@@ -70,6 +70,8 @@ def test_patients_whom_a_list_of_mutations_lacks(write, n_genes, value):
     np.testing.assert_array_equal(cohort.X["mutation", "G0"], [1] + [0] * 7 + [value] * 2)
     assert "2 patient(s) are not in m.maf" in cohort.summary()
     assert len(read(maf, table).X) == (10 if value == 0 else 8)
+    stated = write("#sequenced_samples: S000 S008\n" + maf.read_text(), "stated.maf")
+    assert list(read(stated, table).X.index) == list(table["id"][:9])
 
 
 def test_studies_are_pooled_as_they_are():

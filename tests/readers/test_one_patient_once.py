@@ -111,6 +111,11 @@ def test_a_few_patients_sampled_only_at_relapse(n_relapses, n_kept):
     assert len(read(None, patients(20, id=names)).X) == n_kept
 
 
+def test_cells_that_hold_lists():
+    table = patients(4, id=list("aabc"), e=[0, 1, 0, 1], t=[1, 2, 3, 4], drugs=[["x", "y"]] * 4)
+    assert list(read(None, table).y["time"]) == [2, 3, 4]
+
+
 def test_sample_table():
     people = rows("PATIENT t e", "P1 5 1", "P2 6 0", "P3 7 1")
     samples = rows("who SAMPLE site", "P1 a Metastasis", "P1 b Primary", "P2 c Primary", "P9 d .")

@@ -56,8 +56,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace, model: Any) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
-    from hcsnip.readers.cells import as_text
-
     needed = model.covariate_names_
     if not needed:
         if args.clinical is not None:
@@ -69,13 +67,7 @@ def _read(args: argparse.Namespace, model: Any) -> "tuple[pd.DataFrame, pd.DataF
             "patients' values: --covariates TABLE."
         )
     joined = load_joined(args, needed)
-    # Levels that were text in training may all look like numbers in a few new patients.
-    columns = {
-        name: joined.clinical[name].map(as_text)
-        for name, levels in model.model_.covariates.levels.items()
-        if levels is not None
-    }
-    return joined.X, joined.clinical[needed].assign(**columns)
+    return joined.X, joined.clinical[needed]
 
 
 def warn_of_normals(X: "pd.DataFrame") -> None:

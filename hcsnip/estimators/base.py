@@ -1,5 +1,6 @@
 """What both estimators share: a fitted `model_`, and the attributes that describe its input."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from hcsnip.estimators.training import Prepared
+from hcsnip.model.inputs import UNNAMED
 from hcsnip.model.model import Model
+from hcsnip.model.version_1.model import CentroidModel
 
 
 class ModelEstimator(BaseEstimator):
     """An estimator whose fit is a `Model`. It keeps the prepared cohort, but never pickles it."""
 
-    model_: Model
+    model_: Model | CentroidModel
     _fit_settings: dict[str, Any] | None
     _prepared: Prepared | None = None
 
@@ -22,29 +25,46 @@ class ModelEstimator(BaseEstimator):
         state = super().__getstate__()
         return {name: value for name, value in state.items() if name != "_prepared"}
 
+    def _by_layer(self, names: Sequence[pd.Index]) -> pd.Index:
+        if not self.layers_:
+            return names[0]
+        layers = np.repeat(self.layers_, [len(own) for own in names])
+        return pd.MultiIndex.from_arrays([layers, names[0].append(list(names[1:]))])
+
+    @property
+    def layers_(self) -> list[str]:
+        """The layers' names; empty for a plain matrix."""
+        return [layer.name for layer in self.model_.layers if layer.name != UNNAMED]
+
     @property
     def n_features_in_(self) -> int:
-        return self.model_.layer.n_inputs
+        """The number of training features, in all layers."""
+        return sum(layer.features.n_inputs for layer in self.model_.layers)
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
-        names = self.model_.layer.input_names
-        if names is None:
+        """The training features' names."""
+        names = [layer.features.input_names for layer in self.model_.layers]
+        if any(own is None for own in names):
             raise AttributeError("The training features had no names.")
-        return names.to_numpy()
+        return self._by_layer(names).to_numpy()
 
     @property
     def features_(self) -> pd.Index:
-        return self.model_.layer.names[self.model_.features]
+        """The features that shaped the tree; with layers, as pairs of layer and feature."""
+        return self._by_layer(self.model_.tree_features)
 
     @property
     def covariate_names_(self) -> list[str]:
-        return [] if self.model_.covariates is None else list(self.model_.covariates.levels)
+        """The covariates that the fit allowed for."""
+        return self.model_.covariate_names
 
     @property
     def log_transformed_(self) -> bool:
-        return self.model_.layer.logged
+        """Whether log2(x + 1) was taken of any layer."""
+        return any(layer.is_logged for layer in self.model_.layers)
 
     @property
     def notes_(self) -> list[str]:
-        return self.model_.layer.notes()
+        """What was done to the training data, in plain words."""
+        return [note for layer in self.model_.layers for note in layer.notes]

@@ -10,7 +10,6 @@ from hcsnip.kernels.linkage import LINKAGES
 from hcsnip.kernels.quality import check_quality
 from hcsnip.learning.settings import SCREENS, Settings
 from hcsnip.method.selection import CRITERIA
-from hcsnip.method.subtyping import SnipSettings
 from hcsnip.support.checks import check_choice, check_count, check_number, check_seed
 from hcsnip.support.errors import InputError
 
@@ -28,35 +27,32 @@ METRICS = (
 )
 
 
-def _count_or_auto(value: Any, name: str, auto: int) -> int:
+def _count_or_auto(value: Any, name: str, least: int = 1) -> int | None:
     if isinstance(value, Integral | float):
-        return check_count(value, name)
-    if value != "auto":
+        return check_count(value, name, least)
+    if not (isinstance(value, str) and value == "auto"):
         raise InputError(f"{name} must be 'auto' or a whole number; got {value!r}.")
-    return auto
+    return None
 
 
-def check_settings(snipper: Any, p: int, seed: int | None) -> Settings:
-    """For `p` usable features. `seed` serves where the snipper has no `random_state`."""
+def check_settings(snipper: Any) -> Settings:
+    if not (isinstance(snipper.log, bool | np.bool_) or snipper.log == "auto"):
+        raise InputError(f"log must be 'auto', True or False; got {snipper.log!r}.")
     screen = check_choice(snipper.features, "features", SCREENS)
-    metric = check_choice(snipper.metric, "metric", METRICS)
-    usual = {"survival": min(200, p // 3), "variance": min(1000, p // 3)}.get(screen, p)
-    count = _count_or_auto(snipper.n_features, "n_features", max(usual, 10))
-    count = p if screen == "all" else min(count, p)
-    if metric in CORRELATIONS and count < 3:
-        raise InputError(
-            f"A correlation between patients needs 3 or more features that vary, and there are "
-            f"{count}. Use metric='euclidean'."
-        )
-    snip = SnipSettings(
-        check_choice(snipper.linkage, "linkage", LINKAGES),
-        _count_or_auto(snipper.min_cluster_size, "min_cluster_size", 0),
-        check_quality(snipper.quality, "quality"),
+    own_seed = check_seed(0 if snipper.random_state is None else snipper.random_state)
+    return Settings(
+        screen=screen,
+        n_features=_count_or_auto(snipper.n_features, "n_features"),
+        metric=check_choice(snipper.metric, "metric", METRICS),
+        linkage=check_choice(snipper.linkage, "linkage", LINKAGES),
+        min_cluster_size=_count_or_auto(snipper.min_cluster_size, "min_cluster_size"),
+        n_clusters=_count_or_auto(snipper.n_clusters, "n_clusters", 2),
+        criterion=check_choice(snipper.criterion, "criterion", CRITERIA),
+        quality=check_quality(snipper.quality, "quality"),
+        guidance=check_number(snipper.guidance, "guidance", 0, 100) * (screen == "survival"),
+        log="auto" if snipper.log == "auto" else bool(snipper.log),
+        seed=own_seed * (screen == "sparse"),
     )
-    criterion = check_choice(snipper.criterion, "criterion", CRITERIA)
-    guidance = check_number(snipper.guidance, "guidance", 0, 100) * (screen == "survival")
-    own_seed = check_seed(seed if snipper.random_state is None else snipper.random_state)
-    return Settings(screen, count, metric, snip, criterion, guidance, own_seed)
 
 
 def recorded_parameters(snipper: Any) -> dict[str, Any]:

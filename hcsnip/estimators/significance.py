@@ -1,5 +1,6 @@
 """`permutation_test`: the p-value of a whole procedure, with every supervised step redone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,17 +11,14 @@ from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import check_refit
 from hcsnip.estimators.treatment import TreatmentSelector
-from hcsnip.learning.permutation_statistics import (
-    held_out_correlation,
-    in_sample_evidence,
-    prepare_folds,
-)
-from hcsnip.learning.treatment_arms import arm_statistics, pooled_regression
+from hcsnip.learning.permutation_statistics import SubtypeStatistics
+from hcsnip.learning.splits import fixed_folds
+from hcsnip.learning.treatment_arms import arm_statistics, pool_arms
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
 from hcsnip.support.checks import check_choice, check_count, check_groups, check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
-from hcsnip.support.types import Floats, Seed
+from hcsnip.support.types import Floats, Ints, Seed
 
 _STATISTICS = {
     "cv": "Correlation of held-out risk with outcome",
@@ -59,6 +57,7 @@ def permutation_test(
     arm: Any = None,
     strata: Any = None,
     covariates: Any = None,
+    batch: Any = None,
     statistic: str = "cv",
     cv: int = 5,
     n_repeats: int | str = "auto",
@@ -69,46 +68,82 @@ def permutation_test(
 ) -> PermutationTest:
     """Test whether a snipper's subtypes predict survival, or whether a selector's arms differ.
 
-    Only the settings of `model` are used, and it is left as it was. For a `SurvivalSnipper`,
-    outcomes are shuffled; for a `TreatmentSelector`, `arm` is. Shuffles stay within `strata`.
+    Every step that sees the outcome is redone in each permutation, so the p-value is corrected
+    for the search. Only the settings of `model` are used, and it is left as it was.
 
     Parameters
     ----------
-    covariates : test what the subtypes add to these; approximate, unlike `strata`.
-    statistic : "cv", how well held-out risk follows the outcome; or "logrank", the in-sample test,
-        which is quicker but has little power after a survival screen.
-    cv, n_repeats : the folds, the same in every permutation; "auto" is 5 draws of them below 300
-        patients, else 1.
-    progress : whether to show a bar; by default, on a terminal or in a notebook.
+    model : SurvivalSnipper or TreatmentSelector
+        Fitted or not. For a snipper the outcomes are shuffled, and for a selector the arms.
+    X : DataFrame, array or dict of layers
+        Samples × features.
+    y : DataFrame or structured array
+        Each patient's follow-up `time`, and whether it ended in the `event`.
+    arm : Series or array, optional
+        Each patient's treatment. Only for a selector.
+    strata : Series or array, optional
+        Groups to shuffle within.
+    covariates : DataFrame or array, optional
+        Test what the subtypes add to these. This is approximate, unlike `strata`.
+    batch : Series or array, optional
+        Each patient's study. Profiles are brought to a common scale, and shuffles stay within it.
+    statistic : {"cv", "logrank"}, default "cv"
+        "cv" is how well the subtypes' predicted risk follows the outcome, where no patient's own
+        outcome made their prediction. "logrank" is the log-rank test of the fitted subtypes.
+    cv : int, default 5
+        The number of folds, which are needed only if survival screens the features. Otherwise
+        each patient is left out singly.
+    n_repeats : int or "auto", default "auto"
+        How often those folds are dealt; "auto" is once. They do not depend on the seed.
+    n_permutations : int, default 999
+        The smallest possible p-value is 1 / (n_permutations + 1).
+    random_state : int or Generator, optional
+        Seeds the shuffles. The observed statistic does not depend on it.
+    n_jobs : int, default -1
+        The most cores to use; -1 is all.
+    progress : bool, optional
+        Whether to show a bar. By default, on a terminal or in a notebook.
+
+    Returns
+    -------
+    PermutationTest
+        With the `pvalue`, the `statistic`, its `null_distribution` and the `seed`.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(90, 60, random_state=0)
+    >>> model = hcsnip.SurvivalSnipper()
+    >>> hcsnip.permutation_test(model, data.X, data.y, n_permutations=19, random_state=0).pvalue
+    0.05
     """
     check_choice(statistic, "statistic", ("cv", "logrank"))
     count = check_count(n_permutations, "n_permutations", most=MAX_PERMUTATIONS)
     seed = check_seed(random_state)
     if isinstance(model, TreatmentSelector):
-        if covariates is not None:
+        if covariates is not None or batch is not None:
             raise InputError("A TreatmentSelector's test takes strata, but no covariates.")
-        trial = model._check_trial(X, y, arm, seed)
+        trial = model._check_trial(X, y, arm)
         cohort, in_second = trial.prepared.cohort, trial.in_second
         n, statistic, fits = len(in_second), "arms", 2
         names = cohort.patients.names
         groups = None if strata is None else check_groups(strata, "strata", n, names)[0]
-        evaluate = partial(
+        evaluate: Callable[[Ints], Floats] = partial(
             arm_statistics,
-            pooled_regression(cohort),
+            pool_arms(cohort, trial.settings),
             trial.settings,
-            cohort.patients.outcome,
+            cohort.patients.survival,
             in_second,
         )
     elif isinstance(model, SurvivalSnipper):
         if arm is not None:
             raise InputError("arm is for a TreatmentSelector; to allow for arms, pass strata=arm.")
-        cohort, settings = check_refit(model, X, y, strata, covariates, seed)
-        n, groups = len(cohort), cohort.patients.strata
-        is_cv = statistic == "cv"
-        splits = check_folds(n, cv, n_repeats, seed) if is_cv else [(np.arange(n), np.arange(0))]
-        folds = prepare_folds(cohort, settings, splits, n_jobs)
-        function, fits = held_out_correlation if is_cv else in_sample_evidence, len(splits)
-        evaluate = partial(function, folds, cohort.patients.outcome, groups)
+        cohort, settings = check_refit(model, X, y, strata, covariates, batch)
+        n, groups, is_cv = len(cohort), cohort.patients.groups, statistic == "cv"
+        shape = check_folds(n, cv, n_repeats, usual_repeats=1) if is_cv else None
+        splits = fixed_folds(cohort, np.arange(n), *shape) if shape and cohort.is_screened else []
+        statistics, fits = SubtypeStatistics(cohort, settings, splits), len(splits) or 1
+        evaluate = statistics.held_out_correlation if is_cv else statistics.in_sample_evidence
     else:
         raise InputError(
             f"model must be a SurvivalSnipper or a TreatmentSelector; got {type(model).__name__}. "
@@ -116,12 +151,12 @@ def permutation_test(
         )
     observed = float(evaluate(np.arange(n)[None])[0])
     # Threads would queue for the GIL between the short kernels of a small fit.
-    is_many_small_fits = fits * count >= 10_000 and n < 300 and cohort.values.nbytes < 2e7
+    is_many_small_fits = fits * count >= 4_000 and n < 300 and cohort.n_values < 2e6
     null = null_distribution(
         evaluate,
         n,
         count,
-        batch=int(np.clip(10_000_000 // (fits * n**2), 1, 16)),
+        batch=int(np.clip(20_000 // (fits * n), 1, 16)),
         seed=seed,
         strata=groups,
         n_jobs=n_jobs,

@@ -1,69 +1,89 @@
 """`SurvivalSnipper`: prognostic subtypes as a scikit-learn estimator."""
 
 import os
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from hcsnip.estimators import evidence, tables
-from hcsnip.estimators.base import ModelEstimator
-from hcsnip.estimators.fingerprint import fingerprint
+from hcsnip.estimators import tables
+from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
+from hcsnip.estimators.markers import Describer
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.shuffled import keep_shuffled
-from hcsnip.estimators.training import announce_log, check_refit, check_training
-from hcsnip.kernels.harrell import harrell_c
-from hcsnip.kernels.logrank import logrank_pvalue
+from hcsnip.estimators.training import announce_log, check_training, refuse_repeated_strata
+from hcsnip.estimators.validation import Validator
 from hcsnip.kernels.quality import Quality
-from hcsnip.learning import resampling
-from hcsnip.learning.recipe import learn_model
-from hcsnip.method.kaplan_meier import kaplan_meier_table
+from hcsnip.learning.dendrogram import dendrogram
+from hcsnip.learning.fitting import learn_model
+from hcsnip.learning.prognosis import expected_curves, expected_ratios
 from hcsnip.model.file import write_model
+from hcsnip.model.model import Model
 from hcsnip.model.saved import SavedModel
-from hcsnip.support.checks import (
-    check_count,
-    check_groups,
-    check_profiles,
-    check_seed,
-    match_samples,
-    row_names,
-)
 from hcsnip.support.errors import InputError
-from hcsnip.support.outcome import Survival, check_y
-from hcsnip.support.types import Floats, Ints, Seed
+from hcsnip.support.per_sample import per_sample
+from hcsnip.support.types import Seed
 
 
-class SurvivalSnipper(ModelEstimator):
-    """Cluster patients, snip the tree where survival differs, and assign new patients.
+class SurvivalSnipper(Validator, Describer):
+    """Find subtypes that differ in survival, and assign new patients to them.
+
+    Patients are placed by their main patterns of variation, stretched in the direction in which
+    survival changes. Their tree is snipped where survival differs, and the boundaries then settle.
 
     Parameters
     ----------
-    features : which features shape the tree: those that best follow "survival", "all",
-        those of most "variance", or those that "sparse" k-means weights.
-    n_features : how many; "auto" is a third of them, from 10 up to 200 (1,000 for "variance").
-    metric, linkage : as in `HCsnipper`.
-    min_cluster_size : "auto" is a twentieth of the patients, and at least 5.
-    criterion, quality : the survival score and the quality index whose ranks are summed.
-    log : whether to take log2(x + 1); "auto" does so for plainly unlogged data, with a warning.
-    guidance : with features="survival", the share of the distance added for a ridge risk score
-        from all features. With 0, new patients need the screened features only.
-    random_state : seeds features="sparse"; nothing else in a fit is random.
+    n_clusters : int or "auto", default "auto"
+        The number of subtypes. "auto" follows the gaps between patients that matter to survival,
+        and gives four where there are no gaps.
+    features : {"survival", "all", "variance", "sparse"}, default "survival"
+        "survival" lets the outcome guide the tree. The others build it without the outcome: on
+        all features, on those of most variance, or on those that sparse k-means weights.
+    n_features : int or "auto", default "auto"
+        How many features to keep, in each layer. "auto" keeps all; for "variance", a third, from
+        10 up to 1,000; and with `guidance=0`, the third that best follows survival, up to 200.
+    metric : str, default "cor"
+        "cor" or "spearman" compare the shapes of profiles. "euclidean", "sqeuclidean",
+        "manhattan", "maximum" and "canberra" take them as they are.
+    linkage : str, default "ward.D"
+        As in `HCsnipper`.
+    min_cluster_size : int or "auto", default "auto"
+        "auto" is a twentieth of the patients, and at least 5.
+    criterion : {"BIC", "AIC"}, default "BIC"
+        How a snip's fit to survival is scored.
+    quality : str or callable, default "g2"
+        How a snip's fit to the distances is scored, as in `measure`.
+    log : bool or "auto", default "auto"
+        Whether to take log2(x + 1). "auto" does so for plainly unlogged data, with a warning.
+    guidance : float, default 1.2
+        How much the direction of survival counts in the distances, as a multiple of all the rest.
+    random_state : int or Generator, optional
+        Seeds `features="sparse"`. Nothing else in a fit is random.
 
     Attributes
     ----------
-    labels_ : each training patient's cluster, from 1 (lowest expected risk) to `n_clusters_`.
-    linkage_ : the tree, as a SciPy linkage matrix. Neither it nor `labels_` is saved to a file.
-    risk_ : each cluster's risk relative to the whole cohort.
-    features_ : the names (or positions) of the features that shaped the tree.
-    covariate_names_ : the covariates that prediction needs; empty if the fit had none.
-    log_transformed_, notes_ : whether logs were taken, and all that was done to the data.
+    labels_ : array of int
+        Each training patient's subtype, from 1 (the lowest risk) to `n_clusters_`.
+    held_out_labels_ : array of int
+        The subtypes to use for anything that involves the training patients' survival. They are
+        `labels_`, unless survival screened the features: then they come from fits without them.
+    linkage_ : array
+        The tree, as a SciPy linkage matrix. Neither it nor the labels are saved to a file.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(120, 90, separation=2, random_state=0)
+    >>> model = hcsnip.SurvivalSnipper().fit(data.X, data.y)
+    >>> model.summary()["size"].tolist()
+    [40, 40, 40]
     """
 
     def __init__(
         self,
         *,
+        n_clusters: int | str = "auto",
         features: str = "survival",
         n_features: int | str = "auto",
         metric: str = "cor",
@@ -72,9 +92,10 @@ class SurvivalSnipper(ModelEstimator):
         criterion: str = "BIC",
         quality: Quality = "g2",
         log: bool | str = "auto",
-        guidance: float = 0.5,
+        guidance: float = 1.2,
         random_state: Seed = None,
     ) -> None:
+        self.n_clusters = n_clusters
         self.features = features
         self.n_features = n_features
         self.metric = metric
@@ -91,236 +112,150 @@ class SurvivalSnipper(ModelEstimator):
         tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
-        """Learn from samples × features and survival, within `strata` and beyond `covariates`."""
-        y = keep_shuffled(X, y)
-        prepared, settings = check_training(self, X, y, strata, covariates)
-        self.model_, subtypes = learn_model(prepared.cohort, settings)
-        self.labels_, self.linkage_ = subtypes.labels + 1, subtypes.linkage
-        self._prepared, self._patients = prepared, prepared.cohort.patients
-        self._fit_settings = recorded_parameters(self)
-        self._tables: dict[str, pd.DataFrame] = {}
-        announce_log(self, prepared.cohort)
-        return self
-
-    @property
-    def risk_(self) -> Floats:
-        assert self.model_.risk is not None
-        return self.model_.risk
-
-    @property
-    def n_clusters_(self) -> int:
-        return len(self.risk_)
-
-    @property
-    def notes_(self) -> list[str]:
-        alone = ["No snip leaves clusters that are large enough: there is only one."]
-        return super().notes_ + (alone if self.n_clusters_ == 1 else [])
-
-    def _distances(self, X: Any, covariates: Any, recenter: bool) -> tuple[Floats, pd.Index]:
-        check_is_fitted(self)
-        [apart], samples = self.model_.distances(X, covariates, recenter)
-        return apart, samples
-
-    def predict(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> Ints:
-        """Each patient's cluster, whoever else is in `X`.
-
-        `recenter=True` is for a cohort from another platform: it gives each feature of the batch
-        the training mean and spread, so patients then do depend on each other.
-        """
-        return self._distances(X, covariates, recenter)[0].argmin(axis=1) + 1
-
-    def predict_risk(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> Floats:
-        """The risk of each patient's cluster; the covariates' own effect is not included."""
-        clusters = self.predict(X, covariates=covariates, recenter=recenter)
-        return self.risk_[clusters - 1]
-
-    def predict_survival_function(
-        self, X: Any, return_array: bool = False, *, covariates: Any = None, recenter: bool = False
-    ) -> Any:
-        """The training Kaplan-Meier curve of each patient's cluster, as in scikit-survival.
-
-        These are step functions, or with `return_array` their values at `unique_times_`. Like
-        `summary`, they overstate the differences between clusters.
-        """
-        from sksurv.functions import StepFunction
-
-        clusters = self.predict(X, covariates=covariates, recenter=recenter)
-        steps = self.curves().pivot(index="time", columns="cluster", values="survival")
-        survival = steps.ffill().fillna(1.0).to_numpy().T
-        if return_array:
-            return survival[clusters - 1]
-        times = self.unique_times_
-        return np.array([StepFunction(times, np.array(row)) for row in survival])[clusters - 1]
-
-    @property
-    def unique_times_(self) -> Floats:
-        return np.unique(self.curves()["time"])
-
-    def margins(self, X: Any, *, covariates: Any = None, recenter: bool = False) -> pd.DataFrame:
-        """Each patient's cluster, risk, runner-up, and margin over it: 0 is a toss-up, 1 clear."""
-        apart, samples = self._distances(X, covariates, recenter)
-        return tables.margin_table(apart, self.risk_, samples)
-
-    def score(
+    def fit(
         self,
-        X: Any,
-        y: Any,
-        *,
-        covariates: Any = None,
-        recenter: bool = False,
-        sample_weight: None = None,
-    ) -> float:
-        """Harrell's C of `predict_risk`: how often the patient at higher risk had the event first.
+        X: ProfilesLike,
+        y: OutcomeLike,
+        strata: GroupsLike = None,
+        covariates: CovariatesLike = None,
+        batch: GroupsLike = None,
+    ) -> Self:
+        """Learn the subtypes from profiles and survival.
 
         Parameters
         ----------
-        X : DataFrame or array of shape (n_samples, n_features)
-            The patients' profiles.
+        X : DataFrame, array or dict of layers
+            Samples × features. Several layers, such as expression and mutations, are a dict of
+            DataFrames, or one DataFrame whose columns have two levels.
         y : DataFrame or structured array
-            Their follow-up `time`, and whether it ended in the `event`.
+            Each patient's follow-up `time`, and whether it ended in the `event` (1 or True) or
+            was censored. Like the arguments below, it is matched to `X` by name if both have names.
+        strata : Series or array, optional
+            Groups whose outcomes are only compared among themselves.
         covariates : DataFrame or array, optional
-            Needed if the model was fitted with covariates.
-        recenter : bool, default False
-            As in `predict`.
-        sample_weight : None
-            Weights are refused. The name is here because a `Pipeline` always passes it on.
+            Known prognostic factors, such as age and stage. Subtypes are sought for what they add.
+        batch : Series or array, optional
+            Each patient's study or platform. Each is brought to a common scale, and its outcomes
+            are only compared among themselves.
 
         Returns
         -------
-        float
-            From 0 to 1, where 0.5 is chance.
+        SurvivalSnipper
+            The estimator itself, fitted.
 
         Examples
         --------
         >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(120, 30, (1, 9), random_state=0)
-        >>> model = hcsnip.SurvivalSnipper().fit(data.X[:80], data.y[:80])
-        >>> model.score(data.X[80:], data.y[80:]) > 0.5
-        True
+        >>> data = hcsnip.datasets.simulate_cohort(120, 90, separation=2, random_state=0)
+        >>> hcsnip.SurvivalSnipper().fit(data.X, data.y).n_clusters_
+        3
         """
-        if sample_weight is not None:
-            raise InputError("Every patient counts equally in the C-index; drop sample_weight.")
-        labels, survival, _ = self._outcomes(X, y, None, covariates, recenter)
-        return self._c_index(labels, survival, None)
+        prepared, settings = check_training(self, X, keep_shuffled(X, y), strata, covariates, batch)
+        patients = prepared.cohort.patients
+        model, fit = learn_model(prepared.cohort, settings)
+        placement, _, clusters = fit.clustering
+        if settings.n_clusters not in (None, len(clusters.sizes)):
+            raise InputError(
+                f"No snip of these {len(prepared.cohort)} patients has {settings.n_clusters} "
+                f"clusters of {settings.smallest_cluster(len(prepared.cohort))} or more. Lower "
+                "n_clusters or min_cluster_size."
+            )
+        refuse_repeated_strata(patients.strata, fit.clustering)
+        self.model_, self._fit_settings = model, recorded_parameters(self)
+        self._prepared, self._patients, self._evidence = prepared, patients, fit.evidence
+        self._tables: dict[str, pd.DataFrame] = {}
+        self.labels_ = per_sample(clusters.labels + 1, patients.names)
+        self.held_out_labels_ = per_sample(fit.evidence.labels + 1, patients.names)
+        self.linkage_ = dendrogram(placement.points, clusters, settings)
+        announce_log(self, model.layers)
+        return self
 
-    def _outcomes(
-        self, X: Any, y: Any, strata: Any, covariates: Any, recenter: bool
-    ) -> tuple[Ints, Survival, Ints | None]:
-        labels = self.predict(X, covariates=covariates, recenter=recenter)
-        y = keep_shuffled(X, y)
-        n, samples = len(labels), row_names(X, y)
-        groups = None if strata is None else check_groups(strata, "strata", n, samples)[0]
-        return labels, check_y(y, n, samples), groups
+    @property
+    def layer_weights_(self) -> pd.Series:
+        """Each layer's share in the subtypes and the score, learned from how well it predicts."""
+        weights = np.empty(0)
+        if isinstance(self.model_, Model) and self.layers_:
+            weights = np.array(self.model_.subtypes[0].space.layer_weights)
+        return pd.Series(weights, pd.Index(self.layers_, name="layer"), float, "weight")
 
-    def _c_index(self, labels: Ints, survival: Survival, strata: Ints | None) -> float:
-        c_index = harrell_c(*survival, self.risk_[labels - 1], strata)
-        if np.isnan(c_index):
-            raise InputError("No patient in y outlives an event, so there is no pair to compare.")
-        return c_index
-
-    def validate(
-        self, X: Any, y: Any, *, strata: Any = None, covariates: Any = None, recenter: bool = False
-    ) -> pd.DataFrame:
-        """The summary for an external cohort, with its `c_index` and log-rank `pvalue`.
-
-        Nothing here is optimistic, as long as these patients took no part in the fit.
-        """
-        labels, survival, groups = self._outcomes(X, y, strata, covariates, recenter)
-        table = tables.survival_by_cluster(labels, survival, self.n_clusters_)
-        return table.join(tables.ratios_by_cluster(labels, survival, groups, len(table))).assign(
-            c_index=self._c_index(labels, survival, groups),
-            pvalue=logrank_pvalue(*survival, labels, groups),
-        )
+    @property
+    def notes_(self) -> list[str]:
+        """What was done to the training data, and how covariates were coded, in plain words."""
+        prognosis = self.model_.prognosis if isinstance(self.model_, Model) else None
+        coding = prognosis.coding.describe() if prognosis and prognosis.coding else []
+        alone = ["No snip leaves clusters that are large enough: there is only one."]
+        return super().notes_ + coding + (alone if self.n_clusters_ == 1 else [])
 
     def curves(self) -> pd.DataFrame:
-        """The training clusters' Kaplan-Meier curves: time, cluster, survival."""
+        """The survival to expect in each subtype's new patients.
+
+        The curves follow from `risk_`, so they never cross. With covariates, every subtype is
+        given the whole cohort's mix of them. `hcsnip.tables.survival_curves` has observed curves.
+
+        Returns
+        -------
+        DataFrame
+            The columns `time`, `cluster` and `survival`.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(90, 60, random_state=0)
+        >>> list(hcsnip.SurvivalSnipper().fit(data.X, data.y).curves())
+        ['time', 'cluster', 'survival']
+        """
         check_is_fitted(self)
         if "curves" not in self._tables:
-            table = kaplan_meier_table(*self._patients.survival, self.labels_)
-            self._tables["curves"] = table[["time", "cluster", "survival"]]
+            self._tables["curves"] = expected_curves(self._evidence, self.risk_)
         return self._tables["curves"].copy()
 
     def summary(self) -> pd.DataFrame:
-        """Per cluster: size, events, median survival, hazard ratio to all others, and risk.
+        """Each subtype's size, and the survival to expect in its new patients.
 
-        The outcome chose the clusters, so the ratios and their 95% intervals are optimistic.
+        Returns
+        -------
+        DataFrame
+            The training `size` and `events`; the `median_survival` of `curves` (infinite if it is
+            not reached); the `hazard_ratio` to all other patients, with `ci_low` and `ci_high` for
+            its 95% interval; the `risk`; and a `note` on what these allow for.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(120, 90, separation=2, random_state=0)
+        >>> table = hcsnip.SurvivalSnipper().fit(data.X, data.y).summary()
+        >>> table["median_survival"].is_monotonic_decreasing
+        True
         """
         check_is_fitted(self)
         if "summary" not in self._tables:
-            patients, labels, k = self._patients, self.labels_, self.n_clusters_
-            table = tables.survival_by_cluster(labels, patients.survival, k)
-            ratios = tables.ratios_by_cluster(labels, patients.outcome, patients.strata, k)
-            note = "optimistic: the outcome chose the clusters"
+            labels, survival = np.asarray(self.labels_), self._patients.survival
+            table = tables.survival_by_cluster(labels, survival, self.n_clusters_, self.curves())
+            ratios = expected_ratios(self._evidence, self.risk_).set_axis(table.index)
+            note = "expected in new patients" + ", adjusted for covariates" * bool(
+                self.covariate_names_
+            )
             self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
         return self._tables["summary"].copy()
 
-    def _training_labels(self, n: int, samples: pd.Index | None) -> Ints:
-        check_is_fitted(self, "labels_", msg="This needs the model as fitted, not a loaded one.")
-        labels = pd.Series(self.labels_, self._patients.names)
-        return match_samples(labels, "The training cohort", n, samples).to_numpy()
-
-    def _centred(self, X: Any) -> tuple[Floats, pd.Index | None]:
-        """`X` after preparation, which the training profiles have been through already."""
-        known = self._prepared
-        if known is not None and np.shape(X) == (len(known.cohort), self.n_features_in_):
-            # Columns that training lacked may hold anything, so only `centred` may refuse them.
-            with suppress(InputError):
-                profiles = check_profiles(X)
-                if fingerprint(profiles) == known.profiles:
-                    return known.cohort.unadjusted_values(), profiles.samples
-        return self.model_.layer.centred(X)
-
-    def markers(self, X: Any, n_markers: int = 10) -> pd.DataFrame:
-        """Per cluster, the features of the training `X` that set it apart most.
-
-        `difference` is from the other patients' mean, and `effect_size` is that in standard
-        deviations. There are no p-values: the same features made the clusters.
-        """
-        check_is_fitted(self)
-        values, samples = self._centred(X)
-        labels = self._training_labels(len(values), samples)
-        names = self.model_.layer.names
-        return tables.marker_table(values, names, labels, check_count(n_markers, "n_markers"))
-
-    def cross_validate(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        strata: Any = None,
-        covariates: Any = None,
-        cv: int = 5,
-        n_repeats: int | str = "auto",
-        random_state: Seed = None,
-        n_jobs: int | None = -1,
-    ) -> evidence.CrossValidation:
-        """Refit in each fold: held-out risk groups, and the C-index beside a one-height cut's."""
-        seed = check_seed(random_state)
-        cohort, settings = check_refit(self, X, y, strata, covariates, seed)
-        splits = evidence.check_folds(len(cohort), cv, n_repeats, seed)
-        results = resampling.cross_validate(cohort, settings, splits, n_jobs)
-        return evidence.name_folds(cohort.patients, splits, results)
-
-    def stability(
-        self,
-        X: Any,
-        y: Any,
-        *,
-        strata: Any = None,
-        covariates: Any = None,
-        n_resamples: int = 100,
-        random_state: Seed = None,
-        n_jobs: int | None = -1,
-    ) -> evidence.Stability:
-        """Refit on random four-fifths of the training data, and compare the clusters."""
-        seed, count = check_seed(random_state), check_count(n_resamples, "n_resamples")
-        cohort, settings = check_refit(self, X, y, strata, covariates, seed)
-        labels = self._training_labels(len(cohort), cohort.patients.names)
-        overlaps = resampling.stability(cohort, settings, labels - 1, count, seed, n_jobs)
-        return evidence.name_overlaps(cohort.patients, labels, *overlaps)
-
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one JSON file, which holds no patient's identifier or profile."""
+        """Write the model to one JSON file, which holds no patient's identifier or profile.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, which `load_model` reads.
+
+        Examples
+        --------
+        >>> import hcsnip, pathlib, tempfile
+        >>> data = hcsnip.datasets.simulate_cohort(60, 30, random_state=0)
+        >>> model = hcsnip.SurvivalSnipper().fit(data.X, data.y)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(pathlib.Path(folder, "model.json"))
+        """
         known = {"summary": self.summary(), "curves": self.curves()}
-        write_model(SavedModel("SurvivalSnipper", self._fit_settings, self.model_, known), path)
+        write_model(
+            SavedModel("SurvivalSnipper", self._fit_settings, self.model_, self._tables | known),
+            path,
+        )

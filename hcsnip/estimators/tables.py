@@ -3,19 +3,30 @@
 import numpy as np
 import pandas as pd
 
+from hcsnip.kernels.harrell import Concordance
 from hcsnip.kernels.two_groups import RATIO_COLUMNS, hazard_ratio
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
+
+C_COLUMNS = ["c_index", "ci_low", "ci_high"]  # names for what `with_interval` returns
+
+
+def with_interval(estimate: Concordance, inflation: float = 1, least: float = 0) -> list[float]:
+    """A C-index, or a difference of two, with its 95% interval."""
+    width = 1.959964 * np.sqrt(inflation * estimate.influence @ estimate.influence)
+    return np.clip(estimate.c_index + width * np.array([0, -1, 1]), least, 1).tolist()
 
 
 def cluster_index(n_clusters: int) -> pd.Index:
     return pd.RangeIndex(1, n_clusters + 1, name="cluster")
 
 
-def survival_by_cluster(labels: Ints, survival: Survival, n_clusters: int) -> pd.DataFrame:
-    """Size, events and median survival (infinite if not reached) for labels from 1."""
-    curves = kaplan_meier_table(*survival, labels)
+def survival_by_cluster(
+    labels: Ints, survival: Survival, n_clusters: int, curves: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Size, events and the `curves`' median (infinite if not reached), for labels from 1."""
+    curves = kaplan_meier_table(*survival, labels) if curves is None else curves
     halved = curves[curves["survival"] <= 0.5 + 1e-12].groupby("cluster")["time"].min()
     index = cluster_index(n_clusters)
     size = np.bincount(labels - 1, minlength=n_clusters)
@@ -53,7 +64,7 @@ def marker_table(values: Floats, names: pd.Index, labels: Ints, count: int) -> p
     return pd.DataFrame(rows, columns=["cluster", "feature", "difference", "effect_size"])
 
 
-def margin_table(apart: Floats, risk: Floats, samples: pd.Index) -> pd.DataFrame:
+def margin_table(apart: Floats, risk: Floats, samples: pd.Index | None) -> pd.DataFrame:
     """`margin` is the share of the distance to the runner-up that the nearest centre saves."""
     order = np.argsort(apart, axis=1, kind="stable")[:, :2]
     nearest, next_nearest = np.take_along_axis(apart, order[:, [0, -1]], axis=1).T

@@ -13,17 +13,19 @@ from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import Prepared, announce_log, check_training
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
+from hcsnip.learning.dendrogram import dendrogram
+from hcsnip.learning.fitting import model_of
 from hcsnip.learning.settings import Settings
+from hcsnip.learning.splits import draw_folds
 from hcsnip.learning.treatment_arms import (
     cells_of,
     clear_preferences,
     compare_cells,
     learn_arms,
-    pooled_regression,
+    pool_arms,
 )
 from hcsnip.learning.treatment_gain import held_out_choices, rule_gain
 from hcsnip.model.file import write_model
-from hcsnip.model.model import Model
 from hcsnip.model.saved import SavedModel
 from hcsnip.support.checks import check_groups, check_number, check_seed
 from hcsnip.support.errors import InputError, some
@@ -60,18 +62,16 @@ class TreatmentSelector(ModelEstimator):
     def __init__(self, snipper: SurvivalSnipper | None = None) -> None:
         self.snipper = snipper
 
-    def _check_trial(self, X: Any, y: Any, arm: Any, seed: int | None = None) -> Trial:
+    def _check_trial(self, X: Any, y: Any, arm: Any) -> Trial:
         if not isinstance(self._template, SurvivalSnipper):
             raise InputError(f"snipper must be a SurvivalSnipper or None; got {self.snipper!r}.")
-        prepared, settings = check_training(
-            self._template, X, y, seed=seed, earlier=self._prepared, guided=False
-        )
+        prepared, settings = check_training(self._template, X, y, earlier=self._prepared)
         patients = prepared.cohort.patients
         codes, arms = check_groups(arm, "arm", len(prepared.cohort), patients.names)
         if len(arms) != 2:
             raise InputError(f"arm must have exactly 2 values; it has {len(arms)}: {some(arms)}.")
         for code, name in enumerate(arms):
-            events = patients.outcome.event[codes == code]
+            events = patients.survival.event[codes == code]
             if len(events) < _FEWEST_IN_ARM or not events.any():
                 raise InputError(
                     f"Arm {some([name])} has {len(events)} patients and {events.sum()} events; "
@@ -86,24 +86,33 @@ class TreatmentSelector(ModelEstimator):
     def fit(self, X: Any, y: Any, arm: Any) -> Self:
         """Learn from samples × features, their survival, and the arm that each patient was in."""
         prepared, settings, in_second, arms = self._check_trial(X, y, arm)
-        cohort, outcome = prepared.cohort, prepared.cohort.patients.outcome
+        cohort, outcome = prepared.cohort, prepared.cohort.patients.survival
         members = (np.flatnonzero(~in_second), np.flatnonzero(in_second))
-        learned = learn_arms(pooled_regression(cohort), settings, outcome, members)
-        trees = [tree.by_rising_risk() for tree in learned]
+        pooled = pool_arms(cohort, settings)
+        trees = learn_arms(pooled, settings, members)
         index = pd.MultiIndex.from_product(
-            [range(1, len(tree.risk) + 1) for tree in trees], names=["cluster_1", "cluster_2"]
+            [range(1, len(tree.clusters.sizes) + 1) for tree in trees],
+            names=["cluster_1", "cluster_2"],
         )
         comparison = pd.DataFrame(
             compare_cells(outcome, cells_of(trees), in_second, len(index)),
             index,
             ["n_1", "n_2", *RATIO_COLUMNS],
         ).astype({"n_1": int, "n_2": int})
-        self.model_ = Model(cohort.layers, [tree.centres for tree in trees])
+        self.model_ = model_of(
+            cohort, pooled.fold, pooled.outcome.excess, [tree.subtypes for tree in trees], None
+        )
         self.arms_, self.comparison_, self._prepared = arms, comparison.reset_index(), prepared
         self._fit_settings = None if self.snipper is None else recorded_parameters(self.snipper)
-        self.labels_, self.linkages_ = np.empty(len(cohort), int), [tree.linkage for tree in trees]
-        self.labels_[~in_second], self.labels_[in_second] = (tree.labels + 1 for tree in trees)
-        announce_log(self._template, cohort)
+        self.linkages_ = [
+            dendrogram(pooled.placement.points[rows], tree.clusters, settings)
+            for rows, tree in zip(members, trees, strict=True)
+        ]
+        self.labels_ = np.empty(len(cohort), int)
+        self.labels_[~in_second], self.labels_[in_second] = (
+            tree.clusters.labels + 1 for tree in trees
+        )
+        announce_log(self._template, self.model_.layers)
         return self
 
     def summary(self) -> pd.DataFrame:
@@ -121,9 +130,13 @@ class TreatmentSelector(ModelEstimator):
     def recommend(self, X: Any, *, recenter: bool = False) -> pd.DataFrame:
         """Each patient's row of `summary`: "no preference" where the 95% interval covers 1."""
         check_is_fitted(self)
-        (first, second), samples = self.model_.distances(X, None, recenter)
+        samples, (first, second), *_ = self.model_.place(X, None, recenter)
         cells = first.argmin(axis=1) * second.shape[1] + second.argmin(axis=1)
-        return self.summary().iloc[cells].set_axis(samples)
+        return (
+            self.summary()
+            .iloc[cells]
+            .set_axis(pd.RangeIndex(len(cells)) if samples is None else samples)
+        )
 
     def predict(self, X: Any, *, recenter: bool = False) -> Any:
         """The `arm` column of `recommend`."""
@@ -147,12 +160,12 @@ class TreatmentSelector(ModelEstimator):
         `horizon` defaults to the time at which one arm has a tenth of its patients left.
         """
         seed = check_seed(random_state)
-        prepared, settings, in_second, _ = self._check_trial(X, y, arm, seed)
-        cohort, outcome = prepared.cohort, prepared.cohort.patients.outcome
+        prepared, settings, in_second, _ = self._check_trial(X, y, arm)
+        cohort, outcome = prepared.cohort, prepared.cohort.patients.survival
         follow_up = [outcome.time[rows] for rows in (~in_second, in_second)]
         usual, longest = min(np.quantile(t, 0.9) for t in follow_up), min(map(np.max, follow_up))
         limit = check_number(usual if horizon is None else horizon, "horizon", 0, float(longest))
-        splits = check_folds(len(cohort), cv, 1, seed)
+        splits = draw_folds(len(cohort), *check_folds(len(cohort), cv, 1), seed)
         rule, better = held_out_choices(cohort, settings, in_second, splits, limit, n_jobs)
         gain, error = rule_gain(outcome, in_second, rule, better, limit)
         row = {"gain": gain, "ci_low": gain - 1.96 * error, "ci_high": gain + 1.96 * error}

@@ -18,30 +18,38 @@ def outcome_order(time: Floats, strata: Ints | None) -> tuple[Ints, Ints]:
 
 def logrank_scores(time: Floats, event: Bools, strata: Ints | None = None) -> Floats:
     """Each sample's expected events (its stratum's Nelson-Aalen hazard) less its observed ones."""
-    return cumulative_hazard(time, event, *outcome_order(time, strata)) - event
+    return weighted_scores(time, event, *outcome_order(time, strata), 0.0)
+
+
+def tarone_ware_scores(time: Floats, event: Bools, strata: Ints | None = None) -> Floats:
+    """Log-rank scores in which each time weighs the root of the share that is still at risk."""
+    return weighted_scores(time, event, *outcome_order(time, strata), 0.5)
 
 
 @kernel
-def cumulative_hazard(time: Floats, event: Bools, order: Ints, strata: Ints) -> Floats:
-    """The Nelson-Aalen estimate at each sample's time, among the samples in `order`."""
+def weighted_scores(time: Floats, event: Bools, order: Ints, strata: Ints, power: float) -> Floats:
+    """Among the samples in `order`. Each time weighs this `power` of the share still at risk."""
     n = len(order)
-    hazard = np.empty(len(time))
-    start = stratum_stop = 0
+    scores = np.empty(len(time))
+    start = stratum_start = stratum_stop = 0
     total = 0.0
     while start < n:
         if start == stratum_stop:
-            total = 0.0
+            total, stratum_start = 0.0, start
             while stratum_stop < n and strata[order[stratum_stop]] == strata[order[start]]:
                 stratum_stop += 1
         stop, deaths = start, 0
         while stop < stratum_stop and time[order[stop]] == time[order[start]]:
             deaths += event[order[stop]]
             stop += 1
-        total += deaths / (stratum_stop - start)
+        weight = (
+            ((stratum_stop - start) / (stratum_stop - stratum_start)) ** power if power else 1.0
+        )
+        total += weight * deaths / (stratum_stop - start)
         for position in range(start, stop):
-            hazard[order[position]] = total
+            scores[order[position]] = total - weight * event[order[position]]
         start = stop
-    return hazard
+    return scores
 
 
 @kernel

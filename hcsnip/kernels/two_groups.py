@@ -4,7 +4,7 @@ import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import maximise, workspace
-from hcsnip.kernels.logrank import cumulative_hazard, logrank_chi2
+from hcsnip.kernels.logrank import logrank_chi2, weighted_scores
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
 from hcsnip.support.jit import ZERO, inlined, kernel
 from hcsnip.support.types import Bools, Floats, Ints
@@ -92,8 +92,8 @@ def pairwise_logrank(time: Floats, event: Bools, order: Ints, cluster: Ints, pai
             if cluster[sample] == pairs[i, 0] or cluster[sample] == pairs[i, 1]:
                 chosen[count], side[count] = sample, cluster[sample] == pairs[i, 1]
                 count += 1
-        hazard = cumulative_hazard(time, event, chosen[:count], no_strata)
+        by_sample = weighted_scores(time, event, chosen[:count], no_strata, 0.0)
         for position in range(count):
-            scores[position] = hazard[chosen[position]] - event[chosen[position]]
+            scores[position] = by_sample[chosen[position]]
         chi2[i] = logrank_chi2(side[:count], scores[:count])[0]
     return chi2

@@ -5,62 +5,112 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
-from hcsnip.learning.covariates import cox_snell, take_out_covariates
-from hcsnip.learning.guide import guide_basis
+from hcsnip.kernels.distances import CORRELATIONS
+from hcsnip.learning.preparation import Standardised, standardise_layer
+from hcsnip.learning.screen import screen_without_outcome
 from hcsnip.learning.settings import Settings
-from hcsnip.model.covariates import Covariates
+from hcsnip.learning.similarity import Similarity, feature_weights, profile_shape
+from hcsnip.method.covariate_coding import CovariateCoding
 from hcsnip.model.layer import Layer
+from hcsnip.support.checks import Profiles, named
+from hcsnip.support.errors import InputError, some
 from hcsnip.support.outcome import Survival
+from hcsnip.support.repeats import refuse_repeats
 from hcsnip.support.types import Floats, Ints
 
 
 class Patients(NamedTuple):
-    """`outcome` is what is learned from: `survival`, unless covariates were taken out of it."""
+    """Outcomes are compared within `groups`: the strata within the batches, if there are either.
+
+    `design` holds the covariates, as `coding` codes them.
+    """
 
     names: pd.Index | None
     survival: Survival
-    outcome: Survival
     strata: Ints | None
+    batch: Ints | None
+    batch_names: pd.Index | None
+    groups: Ints | None
+    coding: CovariateCoding | None
+    design: Floats
+
+
+class CohortLayer(NamedTuple):
+    """A layer, the patients who have it, and how alike they are."""
+
+    layer: Layer
+    rows: Ints
+    similarity: Similarity
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """`values` are complete and centred, and free of the `design`: an intercept and covariates.
-
-    `taken_out` holds the features' slopes on that design's covariates. `basis` is the guide's.
-    """
+    """A layer is still `Standardised` if a screen by outcome has yet to choose its features."""
 
     patients: Patients
-    layers: list[Layer]
-    values: Floats
-    design: Floats
-    covariates: Covariates | None
-    taken_out: Floats | None
-    basis: Floats | None
+    layers: list[CohortLayer | Standardised]
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.patients.survival.time)
 
-    def unadjusted_values(self) -> Floats:
-        if self.taken_out is None:
-            return self.values
-        return self.values + self.design[:, 1:] @ self.taken_out
+    @property
+    def n_values(self) -> int:
+        return sum(len(each.rows) * len(each.layer.spread) for each in self.layers)
+
+    @property
+    def is_screened(self) -> bool:
+        return any(isinstance(each, Standardised) for each in self.layers)
 
 
-def prepare_cohort(
-    patients: Patients,
-    layers: list[Layer],
-    values: Floats,
-    covariate_table: pd.DataFrame | None,
-    settings: Settings,
-) -> Cohort:
-    """Finish the cohort whose `layers` gave these `values`, which it takes over and may change."""
-    design: Floats = np.ones((len(values), 1))
-    covariates = taken_out = None
-    if covariate_table is not None:
-        covariates, axes, taken_out = take_out_covariates(values, covariate_table, patients.names)
-        patients = patients._replace(outcome=cox_snell(axes, patients.survival, patients.strata))
-        design = np.hstack([design, axes])
-    basis = guide_basis(values, settings.standardises) if settings.guidance else None
-    return Cohort(patients, layers, values, design, covariates, taken_out, basis)
+def prepare_cohort(patients: Patients, given: dict[str, Profiles], settings: Settings) -> Cohort:
+    layers: list[CohortLayer | Standardised] = []
+    for name, profiles in given.items():
+        own = standardise_layer(name, profiles, patients.batch, settings.log)
+        names = None if patients.names is None else patients.names[own.rows]
+        refuse_repeats(own.scores, patients.survival.take(own.rows), names)
+        p = len(own.layer.spread)
+        count = settings.feature_count(p)
+        if settings.metric in CORRELATIONS and count < 3 and len(given) == 1:
+            raise InputError(
+                "A correlation between patients needs 3 or more features that vary, and there are "
+                f"{count}. Use metric='euclidean'."
+            )
+        if count == p and settings.screen != "sparse":
+            layers.append(compare_patients(own, settings.metric))
+        elif settings.screens_by_outcome:
+            layers.append(own)
+        else:
+            kept, factors = screen_without_outcome(own.scores, own.layer.spread, settings)
+            layers.append(compare_patients(on_features(own, kept), settings.metric, factors))
+    cohort = Cohort(patients, layers)
+    _refuse_unlinked(cohort)
+    return cohort
+
+
+def on_features(own: Standardised, kept: Ints) -> Standardised:
+    scores = own.scores.take(kept, axis=1)
+    return Standardised(own.layer.take(kept, scores), own.rows, scores, own.gaps)
+
+
+def compare_patients(own: Standardised, metric: str, factors: Floats | float = 1.0) -> CohortLayer:
+    """Takes over the z-scores."""
+    weights, shape = feature_weights(own.layer.spread) * factors, profile_shape(own.layer, metric)
+    return CohortLayer(own.layer, own.rows, Similarity.of(own.scores, own.gaps, weights, shape))
+
+
+def _refuse_unlinked(cohort: Cohort) -> None:
+    if len(cohort.layers) == 1 and len(cohort.layers[0].rows) == len(cohort):
+        return
+    has = np.array([np.isin(np.arange(len(cohort)), each.rows) for each in cohort.layers])
+    count, part = connected_components(1.0 * has @ has.T)
+    if count > 1:
+        names = np.array([each.layer.name for each in cohort.layers], object)
+        raise InputError(
+            f"The layers {some(names[part == 0])} and {some(names[part != 0])} have no patient in "
+            "common. Check that their sample names agree."
+        )
+    if len(empty := np.flatnonzero(~has.any(axis=0))):
+        samples = named(empty, cohort.patients.names)
+        raise InputError(f"Samples {samples} have no layer that can be used. Leave them out.")

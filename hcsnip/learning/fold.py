@@ -1,51 +1,76 @@
 """A split of the cohort, with all the work on it that no outcome changes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.guide import Guide
-from hcsnip.learning.regression import Regression, regress
-from hcsnip.learning.screen import screen_without_outcome
+from hcsnip.learning.cohort import Cohort, CohortLayer, compare_patients, on_features
+from hcsnip.learning.components import component_coefficients
+from hcsnip.learning.outcome import Outcome, nuisance_columns
+from hcsnip.learning.ridge import GramRidge, Ridge, RowRidge, take_out
+from hcsnip.learning.screen import screen_by_outcome
 from hcsnip.learning.settings import Settings
-from hcsnip.learning.tree import Tree, grow_tree
-from hcsnip.support.types import Ints
+from hcsnip.learning.similarity import Centred
+from hcsnip.model.projection import FIRST_COMPONENT
+from hcsnip.support.types import Floats, Ints
+
+
+class FoldLayer(NamedTuple):
+    """`train` and `test` are the positions, among the fold's own, of those who have the layer.
+
+    `guide` regresses on the components, and `score`, where it is wanted, on all features.
+    """
+
+    source: CohortLayer
+    train: Ints
+    test: Ints
+    centred: Centred
+    to_components: Floats
+    guide: RowRidge
+    chance_spread: float
+    score: Ridge | None
 
 
 @dataclass(frozen=True)
 class Fold:
-    """The recipe learns from the `train` rows, whose `strata` these are, and assigns the `test`.
+    """The recipe learns from the cohort's `train` rows, and assigns its `test` rows."""
 
-    The `tree` is there already if the training patients' outcomes have no say in it.
-    """
-
-    settings: Settings
     train: Ints
     test: Ints
-    strata: Ints | None
-    regression: Regression
-    guide: Guide | None
-    tree: Tree | None
-
-    def at_one_height(self) -> "Fold":
-        settings, tree = self.settings.at_one_height(), self.tree
-        if tree is not None:
-            features, weights = tree.distance.features, tree.distance.weights
-            tree = grow_tree(self.regression, self.train, features, settings, weights=weights)
-        return replace(self, settings=settings, tree=tree)
+    layers: list[FoldLayer]
+    widths: Ints
 
 
-def prepare_fold(cohort: Cohort, settings: Settings, train: Ints, test: Ints) -> Fold:
-    # The design is taken out anew, from the training rows: residuals from the whole cohort would
-    # tie each test patient to the training ones, and with many features that passes for prediction.
-    regression = regress(cohort.values, cohort.design, train)
-    guide = tree = None
-    if cohort.basis is not None:
-        rows, solve = np.concatenate([train, test]), regression.solve
-        guide = Guide(cohort.basis, rows, cohort.design[rows], solve, settings.standardises)
-    if settings.screen != "survival":
-        features, weights = screen_without_outcome(regression, train, settings)
-        tree = grow_tree(regression, train, features, settings, weights=weights)
-    strata = None if cohort.patients.strata is None else cohort.patients.strata[train]
-    return Fold(settings, train, test, strata, regression, guide, tree)
+def prepare_fold(
+    cohort: Cohort,
+    settings: Settings,
+    train: Ints,
+    test: Ints,
+    outcome: Outcome,
+    scored: bool = True,
+) -> Fold:
+    """The training patients' `outcome` is looked at only if the cohort `is_screened`."""
+    layers = []
+    for each in cohort.layers:
+        position = np.full(len(cohort), -1)
+        position[each.rows] = np.arange(len(each.rows))
+        known, new = (np.flatnonzero(position[rows] >= 0) for rows in (train, test))
+        nuisance = nuisance_columns(cohort.patients, train[known])
+        if not isinstance(each, CohortLayer):
+            excess, spread = np.zeros(len(each.rows)), each.layer.spread
+            excess[position[train[known]]] = take_out(nuisance, outcome.excess[known])
+            kept = screen_by_outcome(
+                each.scores, spread, excess, settings.feature_count(len(spread))
+            )
+            each = compare_patients(on_features(each, kept), settings.metric)
+        centred = each.similarity.centred(position[train[known]], position[test[new]])
+        is_gram = each.similarity.gram is not None
+        to_components = component_coefficients(centred.train, is_gram)
+        components = centred.train @ to_components.astype(centred.train.dtype)
+        guide = RowRidge(components.astype(float), nuisance)
+        score = (GramRidge if is_gram else RowRidge)(centred.train, nuisance) if scored else None
+        parts = centred, to_components, guide, guide.chance_spread(), score
+        layers.append(FoldLayer(each, known, new, *parts))
+    widths = np.array([FIRST_COMPONENT + each.to_components.shape[1] for each in layers])
+    return Fold(train, test, layers, widths)

@@ -1,169 +1,104 @@
-"""The guide: a ridge score from all features, along which the tree's distances are stretched.
+"""Step 3: place each patient by their profile and by the outcomes of the *other* patients.
 
-Training samples get leave-one-out scores, so that none is placed by its own outcome. Everything
-but the last product is free of the outcome, and comes from one basis for the whole cohort.
+The guide is the direction, among the components, in which survival changes. Distances are
+stretched along it. With several layers, each counts by how well its own guide predicts.
 """
 
-from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
-from hcsnip.support.layout import submatrix
-from hcsnip.support.parallel import interruptible
-from hcsnip.support.types import Floats, Ints
+from hcsnip.learning.fold import Fold, FoldLayer
+from hcsnip.learning.ridge import take_out
+from hcsnip.model.projection import FIRST_COMPONENT, GUIDE, SCORE
+from hcsnip.model.subtypes import Space, complete, layer_starts, weighted_components
+from hcsnip.support.types import Floats
 
-# The ridge penalty, in units of the mean eigenvalue of the Gram matrix.
-_PENALTY = 3.0
-_LARGEST_BLOCK = 512
-# From here the factoring is worth halving, at an error like that of the Gram matrix itself.
-_SINGLE_PRECISION_FROM = 1000
-_TALL_FROM = 1000
+# Mutations and copy number seldom predict as well as measured amounts do.
+_WEIGHT_OF_CALLS = 0.5
 
 
-@interruptible
-def guide_basis(values: Floats, standardise: bool) -> Floats:
-    """The rows' Gram matrix or, if they far outnumber the features, the rows themselves.
+class Placement(NamedTuple):
+    """The training patients' left-out `summaries`, `guide` and `score`, and their `points`."""
 
-    Either is up to a factor, and rows that are to be standardised are first centred.
-    """
-    (n, p), scale = values.shape, _scale(values)
-    level = values.mean(axis=1, keepdims=True) if standardise else 0.0
-    if n >= max(_TALL_FROM, 3 * p):
-        return (values - level) / scale
-    # Single precision halves the time, and a ridge this strong does not notice.
-    gram = np.zeros((n, n), np.float32, order="F")
-    # SciPy's BLAS holds the GIL, so each call is kept short enough for Ctrl-C.
-    width = min(2048, 1 + 5 * 10**10 // n**2)
-    for first in range(0, p, width):
-        block = np.empty((n, min(width, p - first)), np.float32)
-        np.subtract(values[:, first : first + width], level, out=block, casting="same_kind")
-        block /= scale
-        gram = blas.ssyrk(1, block.T, beta=1, c=gram, trans=True, overwrite_c=True)
-    for first in range(0, n, 256):
-        gram[first:, first : first + 256] += np.triu(gram[first : first + 256, first:], 1).T
-    return gram.T
+    space: Space
+    summaries: Floats
+    guide: Floats
+    score: Floats
+    points: Floats
 
 
-def _scale(values: Floats) -> float:
-    return float(np.abs(values[:: 1 + len(values) // 50]).max()) or 1.0
+def place_patients(fold: Fold, excess: Floats, guidance: float) -> Placement:
+    summaries: Floats = np.full((len(fold.train), fold.widths.sum()), np.nan)
+    starts, covariance = layer_starts(fold.widths), None
+    for layer, start, width in zip(fold.layers, starts, fold.widths, strict=True):
+        summaries[layer.train, start : start + width] = _left_out_summaries(layer, excess)
+    weights: Floats
+    if len(fold.layers) == 1:
+        weights, filled = np.ones(1), summaries
+        guide, score = summaries[:, GUIDE], summaries[:, SCORE]
+    else:
+        covariance = _covariance(summaries)
+        filled = complete(summaries, covariance)
+        weights, own = _weigh_layers(fold, summaries[:, starts + GUIDE], excess)
+        guide, score = ((filled[:, starts + part] * own).sum(axis=1) for part in (GUIDE, SCORE))
+    components = weighted_components(filled, fold.widths, weights)
+    factors = _factor(guide, guidance / (1 + guidance)), _factor(components, 1 / (1 + guidance))
+    space = Space(fold.widths, weights, *factors, covariance)
+    return Placement(space, summaries, guide, score, space.points(filled, guide))
 
 
-def _subtract_product(matrix: Floats, left: Floats, right: Floats) -> None:
-    for first in range(0, len(matrix), 64):
-        matrix[first : first + 64] -= left[first : first + 64] @ right
+def _factor(values: Floats, variance: float) -> float:
+    total = np.vdot(values, values) / len(values)
+    return float(np.sqrt(variance / total)) if total > 1e-24 else 0.0
 
 
-def _take_out(kernel: Floats, design: Floats, solve: Floats) -> None:
-    """Make these the products of residuals from a regression on the training rows, the first."""
-    n = kernel.shape[1]
-    design, solve = design.astype(kernel.dtype), solve.astype(kernel.dtype)
-    _subtract_product(kernel, design, solve @ kernel[:n])
-    _subtract_product(kernel, kernel @ solve.T, design[:n].T)
+def _own_excess(layer: FoldLayer, excess: Floats) -> Floats:
+    return take_out(layer.guide.nuisance, excess[layer.train])
 
 
-def _invert_factor(square: Floats) -> Floats:
-    """Overwrite LLᵀ with L⁻¹, whose transpose times itself is the inverse.
-
-    It goes a strip at a time, in NumPy's products: SciPy's LAPACK would hold the GIL throughout.
-    """
-    factor, invert = lapack.get_lapack_funcs(("potrf", "trtri"), [square])
-    for first in range(0, len(square), _LARGEST_BLOCK):
-        strip = square[first : first + _LARGEST_BLOCK]
-        own, stop = strip[:, first : first + len(strip)], first + len(strip)
-        explained = np.zeros((len(strip), first), square.dtype)
-        for end in range(_LARGEST_BLOCK, first + 1, _LARGEST_BLOCK):
-            earlier = square[end - _LARGEST_BLOCK : end, :end]
-            across = strip[:, :end] @ earlier.T
-            own -= across @ across.T
-            explained[:, :end] -= across @ earlier
-        own[:] = invert(factor(own, lower=True)[0], lower=True)[0]
-        strip[:, :first], strip[:, stop:] = own @ explained, 0
-    return square
+def _left_out_summaries(layer: FoldLayer, excess: Floats) -> Floats:
+    own, components = _own_excess(layer, excess), layer.guide.rows
+    summaries = np.empty((len(own), FIRST_COMPONENT + components.shape[1]))
+    summaries[:, GUIDE], summaries[:, FIRST_COMPONENT:] = layer.guide.left_out(own), components
+    summaries[:, SCORE] = summaries[:, GUIDE] if layer.score is None else layer.score.left_out(own)
+    return summaries
 
 
-def _lengths(squares: Floats, n: int, standardise: bool) -> Floats:
-    """What each row is divided by, given its sum of squares. The first n are for training."""
-    lengths = np.sqrt(np.maximum(squares, 1e-6 * squares[:n].mean() + 1e-30))
-    return lengths if standardise else np.full(len(squares), lengths[:n].mean())
+def summary_coefficients(layer: FoldLayer, excess: Floats) -> Floats:
+    """What to multiply another patient's centred row, or products, by to get their summaries."""
+    own = _own_excess(layer, excess)
+    guide = layer.to_components @ layer.guide.fit(own)[0]
+    score = guide if layer.score is None else layer.score.fit(own)[0]
+    return np.column_stack([score, guide, layer.to_components])
 
 
-def _invert_ridge(square: Floats, n: int) -> tuple[Floats, float]:
-    """`_invert_factor` of the products of n samples with the penalty added, and that penalty."""
-    penalty = _PENALTY * max(np.trace(square) / n, 1e-3)
-    square[np.diag_indices(len(square))] += penalty
-    return _invert_factor(square), penalty
+def held_out_summaries(fold: Fold, excess: Floats) -> Floats:
+    summaries = np.full((len(fold.test), fold.widths.sum()), np.nan)
+    for layer, start, width in zip(
+        fold.layers, layer_starts(fold.widths), fold.widths, strict=True
+    ):
+        coefficients = summary_coefficients(layer, excess).astype(layer.centred.test.dtype)
+        summaries[layer.test, start : start + width] = layer.centred.test @ coefficients
+    return summaries
 
 
-class Guide:
-    """Ridge regression for fixed training and test samples, ready for any outcome.
+def _weigh_layers(fold: Fold, guides: Floats, excess: Floats) -> tuple[Floats, Floats]:
+    """The layers' weights; and for each patient, those that the other patients alone would give."""
+    prior = [_WEIGHT_OF_CALLS if each.source.layer.kind == "calls" else 1 for each in fold.layers]
+    chance = np.array([each.chance_spread for each in fold.layers]) * excess.var() + 1e-12
+    evidence = np.nan_to_num(guides) * excess[:, None] / chance
+    # A patient's outcome enters the sum twice: on its own, and through the others' guides.
+    z = evidence.sum(axis=0) - np.vstack([np.zeros(len(prior)), 2 * evidence])
+    weights = prior * np.logaddexp(0, z) + 1e-12
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights[0], weights[1:]
 
-    `design` holds the unpenalised columns, an intercept at least, for the training and then the
-    test rows; `solve` is the pseudo-inverse of its training part.
-    """
 
-    @interruptible
-    def __init__(
-        self, basis: Floats, rows: Ints, design: Floats, solve: Floats, standardise: bool
-    ) -> None:
-        self.design, self.solve = design[: solve.shape[1]], solve
-        self.is_tall = basis.shape[0] > basis.shape[1]
-        factor = self._factor_features if self.is_tall else self._factor_gram
-        self.root, self.penalty = factor(basis, rows, design, standardise)
-        self.own_weight = np.minimum((self.design * solve.T).sum(axis=1), 1 - 1e-6)
-        diagonal = np.einsum("ij,ij->j", self.root, self.root, dtype=float)
-        self.leverage = self._inverse(1.0, diagonal) - self.own_weight / self.penalty
-
-    def _factor_gram(
-        self, gram: Floats, rows: Ints, design: Floats, standardise: bool
-    ) -> tuple[Floats, float]:
-        solve, n = self.solve, len(self.design)
-        precision = "float32" if n >= _SINGLE_PRECISION_FROM else "float64"
-        kernel = submatrix(gram, rows, rows[:n], precision)
-        to_fit = kernel @ solve.T.astype(kernel.dtype)
-        explained = (2 * to_fit - design @ (solve @ to_fit[:n])) * design
-        self.lengths = _lengths(np.diag(gram)[rows] - explained.sum(axis=1), n, standardise)
-        _take_out(kernel, design, solve)
-        kernel /= self.lengths.astype(kernel.dtype)[:, None]
-        kernel /= self.lengths.astype(kernel.dtype)[:n]
-        self.to_test = [(kernel[n:] - kernel[:n].mean(axis=0, dtype=float)).T]
-        _take_out(kernel[:n], self.design, solve)
-        return _invert_ridge(kernel[:n], n)
-
-    def _factor_features(
-        self, basis: Floats, rows: Ints, design: Floats, standardise: bool
-    ) -> tuple[Floats, float]:
-        """The same steps on the rows, whose products the Gram matrix would hold."""
-        points, n = basis[rows], len(self.design)
-        points -= design @ (self.solve @ points[:n])
-        self.lengths = _lengths(np.einsum("ij,ij->i", points, points), n, standardise)
-        points /= self.lengths[:, None]
-        self.to_test = [points[:n], (points[n:] - points[:n].mean(axis=0)).T]
-        residuals = points[:n] - self.design @ (self.solve @ points[:n])
-        root, penalty = _invert_ridge(residuals.T @ residuals, n)
-        return root @ residuals.T, penalty
-
-    def _inverse(self, given: Floats | float, through_root: Floats) -> Floats:
-        """The penalised Gram matrix's inverse, from rootᵀ·root: by Woodbury's identity if tall."""
-        return (given - through_root) / self.penalty if self.is_tall else through_root
-
-    def fit(self, excess: Floats) -> tuple[Floats, Floats]:
-        """For each row of outcomes: dual weights, and the training and test samples' scores."""
-        residual = excess - (excess @ self.solve.T) @ self.design.T
-        through_root = (residual.astype(self.root.dtype) @ self.root.T) @ self.root
-        dual = self._inverse(residual, through_root.astype(float))
-        # The difference of two leave-one-out errors: without the features, and with them.
-        left_out = residual / (1 - self.own_weight) - dual / self.leverage
-        left_out -= left_out.mean(axis=1, keepdims=True)
-        return dual, np.hstack([left_out, reduce(np.matmul, self.to_test, dual)])
-
-    def coefficients(self, values: Floats, dual: Floats, standardise: bool) -> tuple[Floats, float]:
-        """Weights and an offset that score a centred, and perhaps standardised, profile.
-
-        `values` are the training rows, with the design already taken out.
-        """
-        lengths = self.lengths[: len(values)] * _scale(values)
-        weights, mean = (np.vstack([dual, np.full(len(dual), 1 / len(dual))]) / lengths) @ values
-        if standardise:
-            weights -= weights.mean()
-        return weights if standardise else weights / lengths[0], -float(weights @ mean)
+def _covariance(summaries: Floats) -> Floats:
+    """With the diagonal raised, the more so the fewer the patients are for so many summaries."""
+    counts = np.count_nonzero(summaries == summaries, axis=0)
+    scaled = np.nan_to_num(summaries) / np.sqrt(np.maximum(counts, 1))
+    covariance = scaled.T @ scaled
+    diagonal = np.diag(covariance) * (0.05 + len(counts) / len(summaries)) + 1e-12
+    return covariance + np.diag(diagonal)

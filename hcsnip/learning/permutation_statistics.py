@@ -1,53 +1,69 @@
-"""The statistics of the permutation test, each of which redoes the recipe for every shuffle."""
+"""The statistics of a snipper's permutation test. Each redoes all that sees the outcome."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test
 from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.fold import Fold, prepare_fold
-from hcsnip.learning.recipe import recipe
-from hcsnip.learning.resampling import Split
+from hcsnip.learning.fitting import assign_held_out
+from hcsnip.learning.fold import prepare_fold
+from hcsnip.learning.outcome import Outcome, nuisance_columns, outcome_of
+from hcsnip.learning.recipe import Clustering, recipe
+from hcsnip.learning.ridge import take_out
 from hcsnip.learning.settings import Settings
-from hcsnip.support.outcome import Survival
-from hcsnip.support.parallel import parallel_map
+from hcsnip.learning.splits import Split
 from hcsnip.support.types import Floats, Ints
 
 
-def prepare_folds(
-    cohort: Cohort, settings: Settings, splits: Sequence[Split], n_jobs: int | None
-) -> list[Fold]:
-    folds = parallel_map(lambda split: prepare_fold(cohort, settings, *split), splits, n_jobs)
-    # Remote workers send back copies; all can share the one matrix again.
-    return [replace(f, regression=f.regression._replace(values=cohort.values)) for f in folds]
+class SubtypeStatistics:
+    """`splits` serve only a cohort that `is_screened`: else each patient is left out anyway."""
 
+    def __init__(self, cohort: Cohort, settings: Settings, splits: Sequence[Split]) -> None:
+        self.everyone = np.arange(len(cohort))
+        self.settings, self.splits = settings, splits
+        self.outcome = outcome_of(cohort.patients, self.everyone)
+        self.nuisance = nuisance_columns(cohort.patients, self.everyone)
+        self.cohort, self.fold = cohort, None
+        if not cohort.is_screened:
+            self.fold = prepare_fold(
+                cohort, settings, self.everyone, self.everyone[:0], self.outcome
+            )
 
-def held_out_correlation(
-    folds: Sequence[Fold], outcome: Survival, strata: Ints | None, permutations: Ints
-) -> Floats:
-    """Per permutation, how held-out samples' expected excess of events follows the real one."""
-    outcomes = [outcome.take(permutation) for permutation in permutations]
-    n = len(outcome.time)
-    predicted = np.empty((len(outcomes), sum(len(fold.test) for fold in folds) // n, n))
-    done = 0
-    for fold in folds:
-        for i, subtypes in enumerate(recipe(fold, outcomes)):
-            predicted[i, done // n, fold.test] = subtypes.excess[subtypes.test_labels]
-        done += len(fold.test)
-    predicted -= predicted.mean(axis=2, keepdims=True)
-    excess = -logrank_scores(*outcome, strata)[permutations]
-    scale = np.linalg.norm(predicted, axis=2) * np.linalg.norm(excess[0])
-    covariance = np.einsum("irn,in->ir", predicted, excess)
-    return np.divide(covariance, scale, out=np.zeros(scale.shape), where=scale > 1e-9).mean(axis=1)
+    def _cluster(self, outcome: Outcome) -> Clustering:
+        split = self.everyone, self.everyone[:0]
+        fold = self.fold or prepare_fold(self.cohort, self.settings, *split, outcome)
+        return recipe(fold, outcome, self.settings)
 
+    def _expected(self, outcome: Outcome) -> Floats:
+        """The mean score of each patient's cluster, neither of which their own outcome chose."""
+        if self.fold is not None:
+            placement, _, clusters = self._cluster(outcome)
+            return clusters.means(placement.score)[clusters.labels]
+        expected = np.zeros(len(self.everyone))
+        for train, test in self.splits:
+            known = outcome.take(train)
+            fold = prepare_fold(self.cohort, self.settings, train, test, known)
+            clustering = recipe(fold, known, self.settings)
+            labels = assign_held_out(fold, known, clustering)[0]
+            expected[test] += clustering.clusters.means(clustering.placement.score)[labels]
+        return expected
 
-def in_sample_evidence(
-    folds: Sequence[Fold], outcome: Survival, strata: Ints | None, permutations: Ints
-) -> Floats:
-    """Per permutation, minus the log of the naive log-rank p-value of the clusters learned."""
-    outcomes = [outcome.take(permutation) for permutation in permutations]
-    labels = np.array([subtypes.labels for subtypes in recipe(folds[0], outcomes)])
-    scores = logrank_scores(*outcome, strata)[permutations]
-    return -chi2_log_pvalue(*logrank_test(labels, scores, strata))
+    def held_out_correlation(self, permutations: Ints) -> Floats:
+        """Per permutation, how the expected excess of events follows the real one."""
+        statistics = []
+        for outcome in map(self.outcome.shuffled, permutations):
+            pair = self._expected(outcome), outcome.excess
+            expected, excess = (take_out(self.nuisance, each) for each in pair)
+            scale = np.sqrt((expected @ expected) * (excess @ excess))
+            statistics.append(expected @ excess / scale if scale > 1e-9 else 0.0)
+        return np.array(statistics)
+
+    def in_sample_evidence(self, permutations: Ints) -> Floats:
+        """Per permutation, minus the log of the naive log-rank p-value of the clusters."""
+        survival, groups, _ = self.outcome
+        labels = [
+            self._cluster(self.outcome.shuffled(each)).clusters.labels for each in permutations
+        ]
+        scores = logrank_scores(*survival, groups)[permutations]
+        return -chi2_log_pvalue(*logrank_test(np.array(labels), scores, groups))

@@ -1,70 +1,38 @@
-"""The recipe: screen, guide, grow a tree, snip it, assign patients, and rank the clusters."""
+"""The recipe. Steps 1 and 2, z-scores and components, see no outcome and come with the fold."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hcsnip.learning.assignment import assign
-from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.fold import Fold, prepare_fold
-from hcsnip.learning.risk import cluster_risks, excess_events
-from hcsnip.learning.screen import screen
+from hcsnip.learning.fold import Fold
+from hcsnip.learning.guide import Placement, place_patients
+from hcsnip.learning.outcome import Outcome
 from hcsnip.learning.settings import Settings
-from hcsnip.learning.tree import grow_tree
-from hcsnip.model.centres import Centres
-from hcsnip.model.model import Model, RidgeScore
-from hcsnip.support.outcome import Survival
-from hcsnip.support.types import Floats, Ints
+from hcsnip.learning.settling import Clusters, choose_clusters
+from hcsnip.learning.snips import Snips
+from hcsnip.model.subtypes import Subtypes
 
 
-class Subtypes(NamedTuple):
-    """Clusters count from 0. `excess` is the events expected per member, beyond the cohort's."""
+class Clustering(NamedTuple):
+    """All that the recipe found for a fold's training patients."""
 
-    linkage: Floats
-    centres: Centres
-    labels: Ints
-    test_labels: Ints
-    excess: Floats
-    risk: Floats
+    placement: Placement
+    snips: Snips
+    clusters: Clusters
 
-    def by_rising_risk(self) -> "Subtypes":
-        order = np.argsort(self.risk, kind="stable")
-        number = np.argsort(order)
-        labels = number[self.labels], number[self.test_labels]
-        centres = self.centres.take(order)
-        return Subtypes(self.linkage, centres, *labels, self.excess[order], self.risk[order])
+    @property
+    def subtypes(self) -> Subtypes:
+        return Subtypes(self.placement.space, self.clusters.centres, self.clusters.sizes)
 
-
-def recipe(fold: Fold, outcomes: Sequence[Survival]) -> Iterator[Subtypes]:
-    """Subtypes for each outcome of the whole cohort, of which only the training rows are seen.
-
-    Permutations come several at a time, so that the screen and the guide are matrix products.
-    """
-    settings, regression, train = fold.settings, fold.regression, fold.train
-    outcomes = [outcome.take(train) for outcome in outcomes]
-    excess = excess_events(outcomes, fold.strata)
-    screened = [] if fold.tree else screen(regression, train, excess, settings.n_features)
-    unguided = np.zeros((len(outcomes), len(train) + len(fold.test)))
-    guides = fold.guide.fit(excess)[1] if fold.guide else unguided
-    for i, outcome in enumerate(outcomes):
-        own_guide = guides[i, : len(train)]
-        tree = fold.tree or grow_tree(regression, train, screened[i], settings, guide=own_guide)
-        snipped = tree.snips.best(outcome, settings.criterion, fold.strata)
-        centres, labels, test_labels = assign(fold, tree, snipped, guides[i])
-        risks = cluster_risks(labels, outcome, excess[i], centres.guide if fold.guide else None)
-        yield Subtypes(tree.snips.tree, centres, labels, test_labels, *risks)
+    def in_order(self, order: np.ndarray) -> "Clustering":
+        centres, labels, sizes, midway = self.clusters
+        renumbered = Clusters(centres[order], np.argsort(order)[labels], sizes[order], midway)
+        return self._replace(clusters=renumbered)
 
 
-def learn_model(cohort: Cohort, settings: Settings) -> tuple[Model, Subtypes]:
-    """The recipe on all patients, and the model that assigns new ones as a fold would."""
-    everyone, outcome = np.arange(len(cohort)), cohort.patients.outcome
-    fold = prepare_fold(cohort, settings, everyone, everyone[:0])
-    subtypes = next(recipe(fold, [outcome])).by_rising_risk()
-    guide = None
-    if fold.guide is not None:
-        [dual], _ = fold.guide.fit(excess_events([outcome], fold.strata))
-        guide = RidgeScore(*fold.guide.coefficients(cohort.values, dual, settings.standardises))
-    is_stratified = fold.strata is not None
-    parts = [subtypes.centres], subtypes.risk, guide, cohort.covariates, is_stratified
-    return Model(cohort.layers, *parts), subtypes
+def recipe(fold: Fold, outcome: Outcome, settings: Settings) -> Clustering:
+    """Cluster a fold's training patients, whose `outcome` this is."""
+    placement = place_patients(fold, outcome.excess, settings.guidance)
+    snips = Snips(placement.points, placement.guide, outcome, settings)
+    clusters = choose_clusters(placement.points, placement.guide, snips, outcome, settings)
+    return Clustering(placement, snips, clusters)

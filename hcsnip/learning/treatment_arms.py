@@ -1,51 +1,55 @@
 """One learned tree per treatment arm, and the honest comparison of arms within their clusters."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hcsnip.kernels.two_groups import hazard_ratio, pairwise_logrank
 from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.fold import Fold
-from hcsnip.learning.recipe import Subtypes, recipe
-from hcsnip.learning.regression import Regression, regress
-from hcsnip.learning.risk import excess_events
-from hcsnip.learning.screen import screen, screen_without_outcome
+from hcsnip.learning.fold import Fold, prepare_fold
+from hcsnip.learning.guide import Placement, place_patients
+from hcsnip.learning.outcome import Outcome, outcome_of
+from hcsnip.learning.recipe import Clustering
 from hcsnip.learning.settings import Settings
-from hcsnip.learning.tree import grow_tree
+from hcsnip.learning.settling import choose_clusters
+from hcsnip.learning.snips import Snips
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 
 
-def pooled_regression(cohort: Cohort) -> Regression:
-    """Two arms must share their means, so these come from all patients."""
-    return regress(cohort.values, cohort.design, np.arange(len(cohort)))
+class Pooled(NamedTuple):
+    """Both arms' patients, in the one space that their trees share."""
+
+    fold: Fold
+    outcome: Outcome
+    placement: Placement
 
 
-def learn_arms(
-    pooled: Regression, settings: Settings, outcome: Survival, arms: Sequence[Ints]
-) -> list[Subtypes]:
-    """Each arm's clusters, with every patient of the cohort assigned to them as `test_labels`.
+def pool_arms(cohort: Cohort, settings: Settings) -> Pooled:
+    everyone = np.arange(len(cohort))
+    outcome = outcome_of(cohort.patients, everyone)
+    fold = prepare_fold(cohort, settings, everyone, everyone[:0], outcome, scored=False)
+    return Pooled(fold, outcome, place_patients(fold, outcome.excess, 0.0))
 
-    A survival screen looks only at the other arm's outcomes: clusters built on features that
-    their own outcomes chose would differ in survival with no real cause.
-    """
-    everyone, learned = np.arange(len(pooled.values)), []
-    for own, other in (arms, arms[::-1]):
-        if settings.screen == "survival":
-            excess, weights = excess_events([outcome.take(other)]), None
-            [features] = screen(pooled, other, excess, settings.n_features)
-        else:
-            features, weights = screen_without_outcome(pooled, own, settings)
-        tree = grow_tree(pooled, own, features, settings, weights=weights)
-        fold = Fold(settings, own, everyone, strata=None, regression=pooled, guide=None, tree=tree)
-        learned.append(next(recipe(fold, [outcome])))
+
+def learn_arms(pooled: Pooled, settings: Settings, arms: Sequence[Ints]) -> list[Clustering]:
+    """Each arm's clusters, in order of rising risk."""
+    learned = []
+    for rows in arms:
+        points, guide = pooled.placement.points[rows], pooled.placement.guide[rows]
+        outcome = pooled.outcome.take(rows)
+        snips = Snips(points, guide, outcome, settings)
+        clusters = choose_clusters(points, guide, snips, outcome, settings)
+        order = np.argsort(clusters.means(outcome.excess), kind="stable")
+        learned.append(Clustering(pooled.placement, snips, clusters).in_order(order))
     return learned
 
 
-def cells_of(trees: Sequence[Subtypes]) -> Ints:
+def cells_of(trees: Sequence[Clustering]) -> Ints:
     """Each patient's pair of nearest clusters, one in each arm's tree, as a single number."""
-    return trees[0].test_labels * len(trees[1].risk) + trees[1].test_labels
+    first, second = (tree.subtypes.assign(tree.placement.summaries) for tree in trees)
+    return first * len(trees[1].clusters.sizes) + second
 
 
 def compare_cells(outcome: Survival, cells: Ints, in_second: Bools, n_cells: int) -> Floats:
@@ -68,13 +72,13 @@ def clear_preferences(comparison: Floats) -> Ints:
 
 
 def arm_statistics(
-    pooled: Regression, settings: Settings, outcome: Survival, in_second: Bools, permutations: Ints
+    pooled: Pooled, settings: Settings, outcome: Survival, in_second: Bools, permutations: Ints
 ) -> Floats:
     """Per shuffle of the arms, the mean over patients of their cell's log-rank chi-square."""
     statistics, order = [], np.argsort(outcome.time)
     for dealt in in_second[permutations]:
         arms = (np.flatnonzero(~dealt), np.flatnonzero(dealt))
-        cells = cells_of(learn_arms(pooled, settings, outcome, arms))
+        cells = cells_of(learn_arms(pooled, settings, arms))
         counts = np.bincount(cells)
         pairs = np.arange(2 * len(counts)).reshape(-1, 2)
         chi2 = pairwise_logrank(*outcome, order, 2 * cells + dealt, pairs)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.resampling import Split
 from hcsnip.learning.settings import Settings
+from hcsnip.learning.splits import Split
 from hcsnip.learning.treatment_arms import (
     cells_of,
     clear_preferences,
     compare_cells,
     learn_arms,
-    pooled_regression,
+    pool_arms,
 )
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival
@@ -49,14 +49,14 @@ def held_out_choices(
 
     True is the second arm. Where the rule has no preference, it takes the better arm.
     """
-    outcome, pooled = cohort.patients.outcome, pooled_regression(cohort)
+    outcome, pooled = cohort.patients.survival, pool_arms(cohort, settings)
 
     def choose(split: Split) -> tuple[Bools, bool]:
         train, test = split
         arms = (train[~in_second[train]], train[in_second[train]])
         if min(map(len, arms)) < 2:
             raise InputError(f"An arm has too few patients for cv={len(splits)}.")
-        cells = cells_of(learn_arms(pooled, settings, outcome, arms))
+        cells = cells_of(learn_arms(pooled, settings, arms))
         table = compare_cells(outcome.take(train), cells[train], in_second[train], cells.max() + 1)
         first, second = (pseudo_values(outcome.take(rows), horizon).mean() for rows in arms)
         preferred = clear_preferences(table)[cells[test]]

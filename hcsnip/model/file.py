@@ -7,26 +7,31 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hcsnip.model.read_version_1 import read_version_1
+from hcsnip.model.model import Model
 from hcsnip.model.saved import SavedModel
-from hcsnip.model.writer import FORMAT_VERSION, content_of
+from hcsnip.model.version_1.reader import read_version_1
+from hcsnip.model.version_2 import read_version_2, write_version_2
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_FILE_BYTES
 from hcsnip.support.writing import write_atomically
 
 FORMAT = "hcsnip-model"
-READERS = {1: read_version_1}
+READERS = {1: read_version_1, 2: read_version_2}
 _SMALLEST_SAVED_CLUSTER = 2
 
 
 def write_model(saved: SavedModel, path: str | os.PathLike[str]) -> None:
-    if min(centres.sizes.min() for centres in saved.model.centres) < _SMALLEST_SAVED_CLUSTER:
-        raise InputError(
-            "A cluster has one patient, so its centre is that patient's profile and is not saved. "
-            f"Fit with min_cluster_size of {_SMALLEST_SAVED_CLUSTER} or more."
-        )
-    content = content_of(saved)
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "hcsnip": version("hcsnip")}
+    model = saved.model
+    if isinstance(model, Model):
+        if min(subtypes.sizes.min() for subtypes in model.subtypes) < _SMALLEST_SAVED_CLUSTER:
+            raise InputError(
+                "A cluster has one patient, so its centre describes that patient and is not saved. "
+                f"Fit with min_cluster_size of {_SMALLEST_SAVED_CLUSTER} or more."
+            )
+        number, content = 2, write_version_2(saved, model)
+    else:
+        number, content = 1, model.content
+    header = {"format": FORMAT, "format_version": number, "hcsnip": version("hcsnip")}
     document = header | {"sha256": _digest(content), "model": content}
     write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
 
@@ -46,7 +51,7 @@ def read_model(path: str | os.PathLike[str]) -> SavedModel:
     if not isinstance(number, int) or number not in READERS:
         raise InputError(
             f"{path} has format version {number!r}, and this release reads versions up to "
-            f"{FORMAT_VERSION}. Upgrade hcsnip."
+            f"{max(READERS)}. Upgrade hcsnip."
         )
     if document.get("sha256") != _digest(document.get("model")):
         raise InputError(f"{path} fails its checksum: the model was edited or damaged.")

@@ -1,174 +1,152 @@
-"""A layer: one matrix's features, their transform and reference means, and its scale check."""
+"""A layer: one kind of measurement, and how its values are prepared."""
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hcsnip.kernels.gaps import zero_gaps
-from hcsnip.model.scale import SMALLEST_BATCH, ScaleCheck, has_long_tail, rescaled
-from hcsnip.support.checks import Profiles, check_profiles, named
+from hcsnip.model.features import Features, Matched
+from hcsnip.model.inputs import UNNAMED, title_of
+from hcsnip.model.scale import Scale
+from hcsnip.model.scale_check import SMALLEST_BATCH, ScaleCheck, refuse_gaps, refuse_scale
+from hcsnip.model.transform import Transform, looks_unlogged
 from hcsnip.support.errors import InputError, some
-from hcsnip.support.types import Bools, Floats, Ints
+from hcsnip.support.types import Floats, Ints
 
-_MOST_ABSENT = 0.2
-_MOST_GAPS_IN_PATIENT = 0.8
-
-
-def feature_names(features: pd.Index | None) -> pd.Index | None:
-    """Whole numbers, such as Entrez identifiers, stay so; all other names become text."""
-    if features is None or features.dtype.kind == "i":
-        return features
-    return _as_text(features)
+MOST_ABSENT = 0.2
 
 
-def _as_text(names: pd.Index) -> pd.Index:
-    return pd.Index(names.map(str), dtype=object)
+class Block(NamedTuple):
+    """Some patients' z-scores, mean distance from the centres, and share of features unread."""
 
-
-def log2_plus_one(values: Floats) -> Floats:
-    logged = values + 1
-    return np.log2(logged, out=logged)
-
-
-def merge_repeats(values: Floats, names: pd.Index | None) -> tuple[Floats, pd.Index | None]:
-    """Average the columns that share a name."""
-    if names is None or names.is_unique:
-        return values, names
-    merged, repeated = values[:, ~names.duplicated()], names.duplicated(keep=False)
-    means = pd.DataFrame(values[:, repeated].T).groupby(names[repeated].to_numpy()).mean()
-    merged[:, names.unique().get_indexer(means.index)] = means.to_numpy().T
-    return merged, names.unique()
+    rows: Ints
+    scores: Floats
+    deviation: Floats
+    gaps: Floats
 
 
 @dataclass(frozen=True)
 class Layer:
-    """`columns` index the input's distinct features; `mean` and `spread` describe those kept."""
+    """`scales` has one entry for each training batch, and `spread` is the one that they share.
 
-    input_names: pd.Index | None
-    n_inputs: int
-    columns: Ints
-    logged: bool
-    log_setting: bool | str
-    mean: Floats
+    `kind` is "measurements", whose outliers are clipped; "calls", such as of mutations; or
+    "plain", which are only ever logged and centred. `log` is the estimator's setting.
+    """
+
+    name: str
+    kind: str
+    log: bool | str
+    features: Features
+    scales: list[Scale]
     spread: Floats
-    scale_check: ScaleCheck
+    check: ScaleCheck
+    notes: list[str]
 
     @property
-    def names(self) -> pd.Index:
-        """The kept features' names, or their positions if the input had none."""
-        return self._known.unique()[self.columns]
+    def title(self) -> str:
+        return title_of(self.name)
 
     @property
-    def _known(self) -> pd.Index:
-        return pd.RangeIndex(self.n_inputs) if self.input_names is None else self.input_names
+    def is_logged(self) -> bool:
+        return any(scale.transform.logged for scale in self.scales)
 
-    def notes(self) -> list[str]:
-        """What was done to the training data, in plain words."""
-        distinct = self.n_inputs if self.input_names is None else self.input_names.nunique()
-        merged, dropped = self.n_inputs - distinct, distinct - len(self.columns)
-        told = {
-            "Values were transformed to log2(x + 1).": self.logged,
-            f"{merged:,} repeated feature names were averaged.": merged,
-            f"{dropped:,} constant or mostly missing features were dropped.": dropped,
-        }
-        return [note for note, applies in told.items() if applies]
+    def match(self, X: Any, most_absent: float = MOST_ABSENT) -> Matched:
+        return self.features.match(self.features.check(X, self.title), self.title, most_absent)
 
-    def check(self, X: Any) -> Profiles:
-        """New samples without the columns that training lacked. A vector is one patient."""
-        if np.ndim(X) == 1:
-            X = X.to_frame().T.infer_objects() if isinstance(X, pd.Series) else [X]
-        if isinstance(X, pd.DataFrame) and self.input_names is not None:
-            is_known = _as_text(X.columns).isin(_as_text(self.input_names))
-            X = X.loc[:, is_known] if 1 < is_known.sum() < len(is_known) else X
-        new = check_profiles(X)
-        is_named = new.features is not None and (
-            self.input_names is not None or new.features.isin(self._known).all()
-        )
-        if not is_named and new.values.shape[1] != self.n_inputs:
-            raise InputError(
-                f"X has {new.values.shape[1]:,} features, but the model was fitted on "
-                f"{self.n_inputs:,}, and there are no names to match them by."
-            )
-        return new if is_named else new._replace(features=self._known)
+    def measured(self, new: Matched) -> Ints:
+        """The patients who have this layer. Of a plain matrix, all must."""
+        values = new.profiles.values
+        is_measured = np.ones(len(values), bool)
+        if self.name != UNNAMED:
+            for row in np.flatnonzero(np.isnan(values[:, 0])):
+                is_measured[row] = not np.isnan(values[row]).all()
+        return np.flatnonzero(is_measured)
 
-    def blocks(
-        self, new: Profiles, essential: Ints, needs_all: bool, recenter: bool
-    ) -> Iterator[tuple[slice, Floats]]:
-        """Rows of checked new samples, and their centred values of the kept features; gaps are 0.
+    def blocks(self, new: Matched, rows: Ints) -> Iterator[Block]:
+        """These patients' z-scores, a few at a time, each on the scale that suits them best."""
+        step = max(32, 250_000 // len(new.source))
+        for first in range(0, len(rows), step):
+            own = rows[first : first + step]
+            values = new.take(slice(own[0], own[-1] + 1) if np.ptp(own) < len(own) else own)
+            if all(scale.transform.logged for scale in self.scales) and (values < 0).any():
+                refuse_scale(self.title, "it has negative values, which have no logarithm")
+            if len(self.scales) == 1:
+                yield Block(own, values, *self.scales[0].standardise(values))
+                continue
+            best = np.argmin([scale.misfit(values) for scale in self.scales], axis=0)
+            for choice in np.unique(best):
+                part = values[best == choice]
+                yield Block(own[best == choice], part, *self.scales[choice].standardise(part))
 
-        `essential` features shape the tree; with `needs_all`, the others matter too.
-        """
-        n, names = len(new.values), _as_text(new.features)
-        source = names.unique().get_indexer(_as_text(self.names))
-        groups = [essential, np.arange(len(source))][: 1 + needs_all]
-        self._refuse_poor_overlap(source < 0, groups, new)
-        logged = self._logs_batch(new.values) if recenter else self.logged
-        if logged and np.nanmin(new.values) < 0:
-            problem = "X has negative values, so the logarithm that the model needs is undefined"
-            if recenter:
-                raise InputError(f"{problem}. Raise them to 0.")
-            self.scale_check.refuse(problem)
-        # Blocks stay in the processor's cache, but recentring needs the whole batch.
-        step = n if recenter else max(32, 250_000 // new.values.shape[1])
-        deviations, times_seen = np.empty(n), np.zeros(len(source))
-        for first in range(0, n, step):
-            rows = slice(first, first + step)
-            raw = log2_plus_one(new.values[rows]) if logged else new.values[rows]
-            block = merge_repeats(raw, names)[0].take(source, axis=1)
-            block[:, source < 0] = np.nan
-            refuse_empty(block[:, essential], new.samples, first)
-            block = (
-                rescaled(block, self.spread) if recenter else np.subtract(block, self.mean, block)
-            )
-            deviations[rows] = zero_gaps(block, self.spread, times_seen)
-            yield rows, block
-
-        is_absent = times_seen == 0 if n >= SMALLEST_BATCH else source < 0
-        self._refuse_poor_overlap(is_absent, groups, new)
+    def read(self, new: Matched, recenter: bool = False) -> Iterator[Block]:
+        """The `blocks` of new patients, who are then checked: so read them to the end."""
+        rows, names = self.measured(new), new.profiles.samples
+        if len(rows) == 0:
+            return
+        layer = self.on_scale_of(new.take(rows)) if recenter else self
+        deviation, gaps = np.empty((2, len(new.profiles.values)))
+        for block in layer.blocks(new, rows):
+            deviation[block.rows], gaps[block.rows] = block.deviation, block.gaps
+            yield block
+        samples = pd.Index(rows) if names is None else names[rows]
+        refuse_gaps(gaps[rows], self.check.gap_limit, samples, self.title)
         if not recenter:
-            self.scale_check.check(deviations, new.samples)
-        if len(absent := self.names[groups[-1][is_absent[groups[-1]]]]):
+            self.check.check(deviation[rows], samples, self.title)
+        if len(absent := self.features.names[new.source < 0]):
             warnings.warn(
-                f"{len(absent):,} of the model's {len(groups[-1]):,} features are absent, and "
+                f"{len(absent):,} of the model's {len(new.source):,} features are absent, and "
                 f"count as their training mean: {some(absent)}.",
                 stacklevel=2,
             )
 
-    def centred(self, X: Any) -> tuple[Floats, pd.Index | None]:
-        """All of `X` after preparation, and its samples' names."""
-        new = self.check(X)
-        values = np.empty((len(new.values), len(self.columns)))
-        for rows, block in self.blocks(new, np.arange(len(self.columns)), True, False):
-            values[rows] = block
-        return values, new.samples
+    def on_scale_of(self, values: Floats) -> "Layer":
+        """This layer for the platform that measured these patients, who are a usual mix."""
+        if len(values) < SMALLEST_BATCH:
+            raise InputError(
+                f"A platform's scale is learned from its own patients, so it needs "
+                f"{SMALLEST_BATCH} or more; got {len(values)}."
+            )
+        # Another platform's data may be logged already, or not yet.
+        is_negative, is_unlogged = bool(np.nanmin(values) < 0), looks_unlogged(values)
+        if self.log is not False and is_unlogged and is_negative:
+            raise InputError(
+                f"{self.title} looks unlogged but has negative values. Raise them to 0."
+            )
+        log = "auto" if self.log is True and is_negative else self.log
+        transform = Transform(log is True or (log == "auto" and is_unlogged))
+        if self.kind == "measurements":
+            transform = Transform.choose(values, log, self.title)
+        scale = Scale.of(values, transform, self.kind == "measurements")
+        scale = scale.centring_only(self.spread) if self.kind == "calls" else scale
+        return replace(self, scales=[scale])
 
-    def _logs_batch(self, values: Floats) -> bool:
-        """Another platform's data may be logged already, or not yet."""
-        if self.log_setting is False:
-            return False
-        return has_long_tail(values) or (self.log_setting is True and bool(np.nanmin(values) >= 0))
-
-    def _refuse_poor_overlap(self, is_absent: Bools, groups: list[Ints], new: Profiles) -> None:
-        for group in groups:
-            if is_absent[group].mean() > _MOST_ABSENT:
-                absent = self.names[group[is_absent[group]]]
-                transposed = new.samples is not None and new.samples.isin(absent).any()
-                raise InputError(
-                    f"X lacks {len(absent):,} of {len(group):,} features that the model needs, "
-                    f"such as {some(absent[:3])}; its own are named like "
-                    f"{named(np.arange(new.values.shape[1])[:3], new.features)}. "
-                    + ("It looks transposed." if transposed else "Use the same identifiers.")
-                )
-
-
-def refuse_empty(values: Floats, samples: pd.Index | None, first: int = 0) -> None:
-    empty = np.flatnonzero(np.isnan(values).mean(axis=1) > _MOST_GAPS_IN_PATIENT)
-    if len(empty):
-        raise InputError(
-            f"Samples {named(first + empty, samples)} lack over {_MOST_GAPS_IN_PATIENT:.0%} of "
-            "the features in use. Leave them out."
+    def take(self, kept: Ints, scores: Floats) -> "Layer":
+        """The layer on fewer features, given the training patients' z-scores of those."""
+        limits = ScaleCheck.learn(np.abs(scores).mean(axis=1), np.zeros(1))
+        return replace(
+            self,
+            features=self.features.take(kept),
+            scales=[scale.take(kept) for scale in self.scales],
+            spread=self.spread[kept],
+            check=limits._replace(gap_limit=self.check.gap_limit),
         )
+
+
+def match_layers(layers: list[Layer], given: dict[str, Any]) -> dict[int, Matched]:
+    """New data for each of a model's layers that they have, by the layer's position."""
+    known = [layer.name for layer in layers]
+    if len(known) == len(given) == 1 and UNNAMED in (*known, *given):
+        return {0: layers[0].match(*given.values())}
+    if UNNAMED in given:
+        X = given[UNNAMED]
+        columns = X.columns if isinstance(X, pd.DataFrame) else pd.Index([])
+        covered = [np.mean(layer.features.find_in(columns) < 0) <= MOST_ABSENT for layer in layers]
+        given = {known[np.argmax(covered)]: X} if sum(covered) == 1 else {}
+    if not given or not given.keys() <= set(known):
+        needs = "one matrix" if known == [UNNAMED] else f"any of the layers {some(known)}, by name"
+        has = f"the layers {some(given)}" if given else "no layer names"
+        raise InputError(f"The model reads {needs}, but X has {has}.")
+    return {i: layers[i].match(given[name]) for i, name in enumerate(known) if name in given}

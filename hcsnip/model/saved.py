@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hcsnip.model.model import Model
+from hcsnip.model.version_1.model import CentroidModel
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,6 @@ class SavedModel:
 
     kind: str
     settings: dict[str, Any] | None
-    model: Model
+    model: Model | CentroidModel
     tables: dict[str, pd.DataFrame]
     arms: list[Any] | None = None

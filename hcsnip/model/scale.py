@@ -1,71 +1,83 @@
-"""Telling what scale data are on: unlogged, or from another platform than the training data."""
+"""One study's or platform's scale: its transform, and each feature's centre, spread and bounds."""
 
-import warnings
-from typing import NamedTuple, NoReturn
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from hcsnip.support.checks import named, varying
-from hcsnip.support.errors import InputError
-from hcsnip.support.types import Floats
+from hcsnip.kernels.standardising import clipped_moments, extremes, standardise
+from hcsnip.model.transform import Transform, column_strips
+from hcsnip.support.types import Floats, Ints
 
-SMALLEST_BATCH = 10
-
-
-def has_long_tail(values: Floats) -> bool:
-    """A tail that no logged measurement reaches, in data that are all but never negative."""
-    n, p = values.shape
-    sample = values[:: 1 + n // 100, :: 1 + p // 2000]
-    sample = sample[~np.isnan(sample)]
-    if sample.size == 0:
-        return False
-    low, median, high, top = np.quantile(sample, [0.05, 0.5, 0.99, 0.999])
-    return bool(low >= 0 and top > 50 and high > 4 * median)
+MOST_DEVIATIONS = 3
+MOST_GAPS_IN_FEATURE = 0.5
+_FEWEST_TO_TRIM = 20
 
 
-class ScaleCheck(NamedTuple):
-    """Limits on how far a batch's typical patient may lie from the training means."""
+@dataclass(frozen=True)
+class Scale:
+    """A feature that is mostly missing here has a `spread` of NaN, and is not read."""
 
-    usual: float
-    batch_limit: float
-    patient_limit: float
+    transform: Transform
+    low: Floats
+    high: Floats
+    mean: Floats
+    spread: Floats
 
     @classmethod
-    def learn(cls, deviations: Floats) -> "ScaleCheck":
-        # A batch may be all of one rare subtype, and a lone patient may be an outlier.
-        usual, high, highest = np.quantile(deviations, [0.5, 0.97, 1]).tolist()
-        return cls(usual, max(2 * usual, 1.3 * high), max(3.5 * usual, min(1.3 * highest, 6)))
+    def of(cls, values: Floats, transform: Transform, clips: bool) -> "Scale":
+        """The scale of these patients. With `clips`, outliers are drawn in to three deviations."""
+        found, depth = np.empty((4, values.shape[1])), transform.depth(values)
+        for columns, strip in column_strips(values):
+            found[:, columns] = _describe(transform.take(columns).apply(strip, depth), clips)
+        return cls(transform, *found)
 
-    def check(self, deviations: Floats, samples: pd.Index | None) -> None:
-        typical, is_batch = np.median(deviations), len(deviations) >= SMALLEST_BATCH
-        usual = f"standard deviations from the training means, where {self.usual:.2g} is usual"
-        if is_batch and not self.usual / 5 <= typical <= self.batch_limit:
-            self.refuse(f"its values lie {typical:.2g} {usual}")
-        far = np.flatnonzero(deviations > max(self.batch_limit, self.patient_limit))
-        if len(far):
-            problem = f"{named(far, samples)} lie {np.median(deviations[far]):.2g} {usual}"
-            if len(far) > max(len(deviations) / 5, len(deviations) > 2):
-                self.refuse(f"samples {problem}")
-            warnings.warn(f"Do not trust the outliers: samples {problem}.", stacklevel=2)
+    def take(self, kept: Ints) -> "Scale":
+        parts = (self.low, self.high, self.mean, self.spread)
+        return Scale(self.transform.take(kept), *(part[kept] for part in parts))
 
-    @staticmethod
-    def refuse(reason: str) -> NoReturn:
-        raise InputError(
-            f"X is on another scale than the training data: {reason}. If it is a cohort of similar "
-            "patients from another platform, pass recenter=True (--recenter on the command line)."
-        )
+    def centring_only(self, spread: Floats) -> "Scale":
+        """Calls mean the same in every study, so they share one `spread`."""
+        return replace(self, spread=np.where(np.isnan(self.spread), np.nan, spread))
+
+    @cached_property
+    def _per_spread(self) -> Floats:
+        return np.divide(1, self.spread, out=0 * self.spread, where=self.spread > 0)
+
+    def standardise(self, values: Floats) -> tuple[Floats, Floats]:
+        """Turn `values` into z-scores, in place, with gaps at 0.
+
+        Returns each patient's mean distance from the centres, and their share of features unread.
+        """
+        self.transform.apply(values, self.transform.depth(values))
+        deviation, gaps = standardise(values, self.low, self.high, self.mean, self._per_spread)
+        return deviation, gaps / len(self.mean)
+
+    def misfit(self, values: Floats) -> Floats:
+        """About minus each patient's mean log-likelihood, were they measured on this scale."""
+        varies = self.spread > 0
+        if not varies.any():
+            return np.full(len(values), np.inf)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            deviation, gaps = self.standardise(values.copy())
+        is_impossible = self.transform.logged & (values < 0).any(axis=1)
+        # A feature that this scale cannot read, though the patient has it, counts against it.
+        unread = gaps - np.isnan(values).mean(axis=1)
+        deviation *= np.count_nonzero(self.spread >= 0) / np.count_nonzero(varies)
+        width = np.log(self.spread[varies]).mean()
+        return np.where(is_impossible, np.inf, 1.25 * deviation + width + 5 * unread)
 
 
-def rescaled(values: Floats, spread: Floats) -> Floats:
-    """A batch centred on its own means, with the training data's spread in each feature."""
-    if len(values) < SMALLEST_BATCH:
-        raise InputError(
-            f"recenter=True takes the batch's own means, so it needs {SMALLEST_BATCH} or more "
-            f"patients; got {len(values)}."
-        )
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        varies = varying(values)
-        values -= np.nanmean(values, axis=0)
-        values *= np.where(varies, spread / np.nanstd(values, axis=0), 0)
-    return values
+def _describe(values: Floats, clips: bool) -> list[Floats]:
+    least, low, high, most = np.nan_to_num(extremes(values), posinf=0, neginf=0)
+    if not clips or len(values) < _FEWEST_TO_TRIM:
+        low, high = least, most
+    # The two extremes are left out at first, so that one wild value cannot widen its own bounds.
+    mean, spread, count = clipped_moments(values, low, high)
+    for _ in range(2 if clips else 0):
+        low, high = mean - MOST_DEVIATIONS * spread, mean + MOST_DEVIATIONS * spread
+        mean, spread, _ = clipped_moments(values, low, high)
+    if not clips:
+        low, high = np.full((2, len(mean)), [[-np.inf], [np.inf]])
+    is_read = count >= (1 - MOST_GAPS_IN_FEATURE) * len(values)
+    return [np.where(is_read, part, np.nan) for part in (low, high, mean, spread)]

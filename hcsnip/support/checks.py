@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hcsnip.support.errors import InputError, some
+from hcsnip.support.per_sample import as_labelled
 from hcsnip.support.types import Bools, Floats, Ints, Seed
 
 
@@ -58,7 +59,8 @@ def names_of(index: pd.Index | None) -> pd.Index | None:
 
 def row_names(*data: Any) -> pd.Index | None:
     """The index of the first of `data` that has one, for matching the others to it."""
-    return next((d.index for d in data if isinstance(d, pd.Series | pd.DataFrame)), None)
+    labelled = map(as_labelled, data)
+    return next((d.index for d in labelled if isinstance(d, pd.Series | pd.DataFrame)), None)
 
 
 def named(positions: Any, names: pd.Index | None) -> str:
@@ -132,7 +134,7 @@ def match_samples(data: Any, name: str, n_samples: int, samples: pd.Index | None
         raise InputError(f"{name} needs one entry for each of the {n_samples} samples; got {data}.")
     if len(data) != n_samples:
         raise InputError(f"{name} has {len(data)} entries, but there are {n_samples} samples.")
-    own = data.index if isinstance(data, pd.Series | pd.DataFrame) else None
+    own = row_names(data)
     if samples is None or own is None or own.equals(samples):
         return data
     is_unnamed = names_of(own) is None or names_of(samples) is None
@@ -148,7 +150,7 @@ def match_samples(data: Any, name: str, n_samples: int, samples: pd.Index | None
             f"{some(own.difference(samples, sort=False))} instead. Make the names agree, or pass "
             "a plain array to match by position."
         )
-    return data.loc[samples]
+    return as_labelled(data).loc[samples]
 
 
 def check_groups(

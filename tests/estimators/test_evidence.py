@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hcsnip.learning.resampling import draw_folds
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import hcsnip as h
 from hcsnip.kernels.logrank import logrank_scores
-from hcsnip.learning.resampling import draw_folds
 from hcsnip.method.permutation import draw_permutations
 
 QUICK = {"n_permutations": 39, "n_repeats": 1, "random_state": 0}

@@ -1,0 +1,78 @@
+"""Letting cluster centres settle, by fuzzy c-means (Bezdek 1981) with the exponent 1.5.
+
+Every patient pulls on every centre, the nearer ones far more. The centres then follow the data
+smoothly, where those of k-means jump when one patient changes sides.
+"""
+
+import numpy as np
+
+from hcsnip.support.jit import kernel, step
+from hcsnip.support.types import Floats, Ints
+
+_MOST_ROUNDS = 200
+_SETTLED = 1e-4  # the longest step of a centre, among points of total variance 1
+_BORDERLAND = 0.3  # the middle part of the way from one centre to another
+
+
+@step
+def _squared_distances(axes: Floats, centres: Floats, apart: Floats) -> None:
+    for g in range(len(centres)):
+        for i in range(axes.shape[1]):
+            apart[g, i] = 1e-9
+        for j in range(len(axes)):
+            centre = centres[g, j]
+            for i in range(axes.shape[1]):
+                apart[g, i] += (axes[j, i] - centre) * (axes[j, i] - centre)
+
+
+@kernel
+def settle(axes: Floats, centres: Floats) -> None:
+    """Move `centres` until they rest. `axes` has a row per coordinate and a column per patient."""
+    k, n = len(centres), axes.shape[1]
+    pull, total = np.empty((k, n)), np.empty(n)
+    for _ in range(_MOST_ROUNDS):
+        _squared_distances(axes, centres, pull)
+        for i in range(n):
+            total[i] = 0.0
+        for g in range(k):
+            for i in range(n):
+                pull[g, i] = 1 / (pull[g, i] * pull[g, i])
+                total[i] += pull[g, i]
+        longest = 0.0
+        for g in range(k):
+            mass = 0.0
+            for i in range(n):
+                membership = pull[g, i] / total[i]
+                pull[g, i] = membership * np.sqrt(membership)
+                mass += pull[g, i]
+            for j in range(len(axes)):
+                moment = 0.0
+                for i in range(n):
+                    moment += pull[g, i] * axes[j, i]
+                longest = max(longest, abs(moment / mass - centres[g, j]))
+                centres[g, j] = moment / mass
+        if longest < _SETTLED:
+            break
+
+
+@kernel
+def nearest_centres(axes: Floats, centres: Floats, labels: Ints) -> float:
+    """Write each patient's nearest centre; return the share who lie about midway to the next."""
+    k, n = len(centres), axes.shape[1]
+    apart, between = np.empty((k, n)), np.zeros((k, k))
+    _squared_distances(axes, centres, apart)
+    for g in range(k):
+        for other in range(k):
+            for j in range(len(axes)):
+                between[g, other] += (centres[g, j] - centres[other, j]) ** 2
+    n_midway = 0
+    for i in range(n):
+        first, second = 0, -1
+        for g in range(1, k):
+            if apart[g, i] < apart[first, i]:
+                first, second = g, first
+            elif second < 0 or apart[g, i] < apart[second, i]:
+                second = g
+        labels[i] = first
+        n_midway += apart[second, i] - apart[first, i] <= _BORDERLAND * between[first, second]
+    return n_midway / n

@@ -1,0 +1,117 @@
+"""Step 6: the hazards of the subtypes and of the score, as they will be in new patients.
+
+Labels and scores must be ones that a patient's own outcome did not choose. Effects are shrunk as
+far as chance could explain them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hcsnip.kernels.two_groups import RATIO_COLUMNS
+from hcsnip.learning.cohort import Patients
+from hcsnip.method.cox_regression import CoxRegression
+from hcsnip.model.prognosis import Prognosis
+from hcsnip.support.outcome import Survival
+from hcsnip.support.types import Floats, Ints
+
+_Z = 1.959963984540054
+# A left-out score's agreement with noise has twice the usual variance, as each pair counts twice.
+_CHANCE_CHI2 = 2.0
+_LEAST_SLOPE = (
+    0.1  # in standard errors: a score from the outcome is expected to point the right way
+)
+_CLUSTER_PENALTY = 0.1
+
+
+class Evidence(NamedTuple):
+    """The patients that hazards are estimated from. `labels` count from 0."""
+
+    survival: Survival
+    cox: CoxRegression
+    design: Floats
+    labels: Ints
+    score: Floats
+
+    @classmethod
+    def of(cls, patients: Patients, rows: Ints, labels: Ints, score: Floats) -> "Evidence":
+        survival = patients.survival.take(rows)
+        cox = CoxRegression(survival, None if patients.groups is None else patients.groups[rows])
+        return cls(survival, cox, patients.design[rows], labels, score)
+
+    def effects(self, offset: Floats | None = None) -> Floats:
+        """The covariates' coefficients, beside a known part of the log hazard."""
+        return self.cox.fit(self.design, offset).coefficients if self.design.size else np.empty(0)
+
+    def baseline(self, predictor: Floats) -> tuple[Floats, Floats]:
+        """Time 0, the times of events and the last time; and the hazard by each, strata pooled."""
+        time, event = self.survival
+        hazard = CoxRegression(self.survival).baseline_hazard(predictor)
+        kept = event | (time == time.max())
+        times, first = np.unique(np.append(time[kept], 0), return_index=True)
+        return times, np.append(hazard[kept], 0)[first]
+
+
+def _slope(evidence: Evidence, score: Floats) -> tuple[float, float, float]:
+    """The score's shrunken slope, its plain one, and the likelihood there."""
+    spread = float(score.std())
+    if not spread > 1e-12:
+        return 0.0, 0.0, np.inf
+    fit = evidence.cox.fit(np.column_stack([(score - score.mean()) / spread, evidence.design]))
+    # One patient can separate a tiny cohort perfectly.
+    plain, error = fit.coefficients[0], min(np.sqrt(fit.covariance[0, 0]), 1e3)
+    chi2 = max(plain / error, 0) ** 2
+    shrunken = max(plain * chi2 / (chi2 + _CHANCE_CHI2), _LEAST_SLOPE * min(error, 1))
+    return shrunken / spread, plain / spread, fit.loglik
+
+
+def cluster_log_hazards(evidence: Evidence, mean_score: Floats) -> Floats:
+    """A trend in the clusters' mean scores, and their departures from it where those are clear."""
+    labels, k = evidence.labels, len(mean_score)
+    shrunken, plain, loglik = _slope(evidence, mean_score[labels])
+    log_hazards = shrunken * mean_score
+    if k > 2:
+        penalty = np.append(np.full(k, _CLUSTER_PENALTY), np.full(evidence.design.shape[1], 1e-3))
+        design = np.column_stack([np.eye(k)[labels], evidence.design])
+        free = evidence.cox.fit(design, plain * mean_score[labels], penalty)
+        chi2 = 2 * (free.loglik - loglik)
+        if chi2 > (chance := _CHANCE_CHI2 * (k - 1)):
+            log_hazards += (1 - chance / chi2) * free.coefficients[:k]
+    return log_hazards - log_hazards[labels].mean()
+
+
+def learn_prognosis(evidence: Evidence, patients: Patients, log_hazards: Floats) -> Prognosis:
+    slope = _slope(evidence, evidence.score)[0]
+    effects = evidence.effects(slope * evidence.score)
+    times, hazard = evidence.baseline(slope * evidence.score + evidence.design @ effects)
+    return Prognosis(np.exp(log_hazards), slope, patients.coding, effects, times, hazard)
+
+
+def expected_curves(evidence: Evidence, risk: Floats) -> pd.DataFrame:
+    """Each cluster's survival under its risk, with the whole cohort's mix of covariates."""
+    offset = np.log(risk)[evidence.labels]
+    clinical = evidence.design @ evidence.effects(offset)
+    times, hazard = evidence.baseline(offset + clinical)
+    mix = np.exp(np.quantile(clinical, (np.arange(100) + 0.5) / 100)) if clinical.any() else [1.0]
+    curves = [np.exp(-np.outer(own * hazard, mix)).mean(axis=1) for own in risk]
+    clusters = np.repeat(np.arange(1, len(risk) + 1), len(times))
+    return pd.DataFrame(
+        {"time": np.tile(times, len(risk)), "cluster": clusters, "survival": np.concatenate(curves)}
+    )
+
+
+def expected_ratios(evidence: Evidence, risk: Floats) -> pd.DataFrame:
+    """Each cluster's hazard ratio to all other patients, if events fell as `risk` expects.
+
+    The interval has the width that the observed ratio's would have.
+    """
+    offset, rows = np.log(risk)[evidence.labels], []
+    events = evidence.cox.expected_events(offset + evidence.design @ evidence.effects(offset))
+    for cluster in range(len(risk)):
+        inside = evidence.labels == cluster
+        fit = evidence.cox.fit(np.column_stack([inside, evidence.design]), events=events)
+        width = _Z * np.sqrt(fit.covariance[0, 0]) * np.array([0, -1, 1])
+        is_defined = inside.any() and not inside.all()
+        rows.append(np.exp(fit.coefficients[0] + width) if is_defined else [np.nan, 0, np.inf])
+    return pd.DataFrame(rows, columns=RATIO_COLUMNS)

@@ -1,0 +1,101 @@
+"""Step 5: let each snip's boundaries settle, and choose the number of subtypes.
+
+A tree's boundaries hang on single patients, but the settled centres hardly do. Where patients
+form a continuum, no number of subtypes is the true one, and one that followed the data closely
+would change from sample to sample. So the number is 4 unless real gaps speak for another.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hcsnip.kernels.candidates import candidates_from_labels
+from hcsnip.kernels.settling import nearest_centres, settle
+from hcsnip.learning.outcome import Outcome
+from hcsnip.learning.settings import Settings
+from hcsnip.learning.snips import Snips
+from hcsnip.method.selection import SurvivalOutcome
+from hcsnip.support.types import Floats, Ints
+
+USUAL_COUNT, MOST_CLUSTERS = 4, 12
+# In a continuum, about a quarter of the patients lie midway between two centres.
+MIDWAY_AT_GAPS = 0.08
+ENOUGH_OF_GUIDE = 0.8
+
+
+class Clusters(NamedTuple):
+    """`labels` count from 0. `midway` is the share of patients who lie about midway."""
+
+    centres: Floats
+    labels: Ints
+    sizes: Ints
+    midway: float
+
+    @property
+    def have_gaps(self) -> bool:
+        return self.midway < MIDWAY_AT_GAPS
+
+    def means(self, values: Floats) -> Floats:
+        return np.bincount(self.labels, values, len(self.sizes)) / np.maximum(self.sizes, 1)
+
+
+def clusters_from(axes: Floats, snips: Snips, start: Ints, settles: bool) -> Clusters:
+    """Everyone's cluster, given the `start`ing labels of the patients in the tree."""
+    members = start == np.arange(start.max() + 1)[:, None]
+    centres, labels = (
+        members @ snips.points / members.sum(axis=1)[:, None],
+        np.empty(axes.shape[1], int),
+    )
+    if settles:
+        settle(axes, centres)
+    midway = nearest_centres(axes, centres, labels)
+    if not settles:
+        labels[snips.rows] = start
+    return Clusters(centres, labels, np.bincount(labels, minlength=len(centres)), midway)
+
+
+def choose_clusters(
+    points: Floats, guide: Floats, snips: Snips, outcome: Outcome, settings: Settings
+) -> Clusters:
+    """One cluster if nothing leaves two that are large enough, and fewer than asked if need be."""
+    axes, smallest = np.ascontiguousarray(points.T), settings.smallest_cluster(len(points))
+    most = min(settings.n_clusters or MOST_CLUSTERS, len(points) // smallest, len(snips.rows))
+
+    def large_enough(k: int, *ways: bool) -> Iterator[Clusters]:
+        tried = (clusters_from(axes, snips, snips.best(k), settles) for settles in ways)
+        return (clusters for clusters in tried if clusters.sizes.min() >= smallest)
+
+    best = None
+    for k in range(2, most + 1 if settings.n_clusters is None else 0):
+        finer = next(large_enough(k, True), None)
+        if finer is not None and (
+            best is None or _is_better(finer, best, guide, outcome, settings)
+        ):
+            best = finer
+        if k >= USUAL_COUNT and (finer is None or finer.midway > 2 * MIDWAY_AT_GAPS):
+            break
+    if best is not None:
+        return best
+    counts = range(most if settings.n_clusters else min(most, 2), 1, -1)
+    fallbacks = (clusters for k in counts for clusters in large_enough(k, True, False))
+    return next(fallbacks, None) or clusters_from(axes, snips, 0 * snips.rows, False)
+
+
+def _is_better(
+    finer: Clusters, best: Clusters, guide: Floats, outcome: Outcome, settings: Settings
+) -> bool:
+    """Subtypes with gaps that hold most of the guide are split only if survival calls for it."""
+    if len(finer.sizes) <= USUAL_COUNT:
+        centred = guide - guide.mean() if best.have_gaps else None
+        if centred is None or best.sizes @ best.means(centred) ** 2 < ENOUGH_OF_GUIDE * (
+            centred @ centred
+        ):
+            return True
+    if not finer.have_gaps:
+        return False
+    both = candidates_from_labels(np.array([best.labels, finer.labels]))
+    coarse, fine = SurvivalOutcome(*outcome.survival, outcome.groups, settings.criterion).scores(
+        both, 1
+    )
+    return bool(fine > coarse)

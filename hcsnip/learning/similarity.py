@@ -1,0 +1,98 @@
+"""How alike the patients are in one layer: as their profiles, or as the products of those."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas
+
+from hcsnip.kernels.distances import CORRELATIONS
+from hcsnip.model.layer import Layer
+from hcsnip.model.projection import profiles_of
+from hcsnip.support.layout import submatrix
+from hcsnip.support.parallel import interruptible
+from hcsnip.support.types import Floats, Ints
+
+_FEWEST_TO_CORRELATE = 3
+
+
+def feature_weights(spread: Floats) -> Floats:
+    """A feature counts by its spread, up to a limit, so that one in other units cannot rule."""
+    return spread / (spread + np.quantile(spread, 0.9))
+
+
+def profile_shape(layer: Layer, metric: str) -> str:
+    if metric not in CORRELATIONS or len(layer.spread) < _FEWEST_TO_CORRELATE:
+        return "as is"
+    return "cosine" if layer.kind == "calls" else metric
+
+
+class Centred(NamedTuple):
+    """Rows or products, measured from the training patients' `mean` and divided by `size`."""
+
+    train: Floats
+    test: Floats
+    mean: Floats
+    size: float
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """`gram` is None where the features are so few that the `profiles` are quicker to use."""
+
+    weights: Floats
+    shape: str
+    profiles: Floats
+    gram: Floats | None
+
+    @classmethod
+    def of(cls, scores: Floats, gaps: Floats, weights: Floats, shape: str) -> "Similarity":
+        """Turn the z-scores into profiles, in place."""
+        step = max(32, 250_000 // scores.shape[1])
+        for first in range(0, len(scores), step):
+            rows = slice(first, first + step)
+            scores[rows] = profiles_of(scores[rows], weights, gaps[rows], shape)
+        is_tall = 2 * scores.shape[1] <= len(scores)
+        return cls(weights, shape, scores, None if is_tall else _products(scores))
+
+    def centred(self, train: Ints, test: Ints) -> Centred:
+        """The training profiles get a mean of 0, and a mean squared length of 1."""
+        if self.gram is None:
+            own, others = (self.profiles[rows].astype(float) for rows in (train, test))
+            mean = own.mean(axis=0)
+            own -= mean
+            size = np.sqrt(np.vdot(own, own) / len(own)) + 1e-300
+            return Centred(own / size, (others - mean) / size, mean, float(size))
+        precision = "float64" if len(train) < 1000 else self.gram.dtype.name
+        own, others = (submatrix(self.gram, rows, train, precision) for rows in (train, test))
+        mean = own.mean(axis=0, dtype=float)
+        size = max(float(own.diagonal().mean(dtype=float) - mean.mean()), 1e-30)
+        for products in (own, others):
+            products -= mean.astype(precision)
+            products -= products.mean(axis=1, keepdims=True)
+            products /= size
+        return Centred(own, others, mean, size)
+
+    def loadings(self, centred: Centred, coefficients: Floats) -> tuple[Floats, Floats]:
+        """`coefficients` of all patients' `centred` columns, as a profile's; and an offset."""
+        if self.gram is None:
+            return coefficients / centred.size, -centred.mean @ coefficients / centred.size
+        dual = (coefficients - coefficients.mean(axis=0)) / centred.size
+        loadings = (dual.astype(self.profiles.dtype).T @ self.profiles).T
+        return np.array(loadings, float, order="C"), -centred.mean @ dual
+
+
+@interruptible
+def _products(profiles: Floats) -> Floats:
+    (n, p), multiply = profiles.shape, blas.get_blas_funcs("syrk", [profiles])
+    if n * n * p < 10**10:
+        return profiles @ profiles.T
+    gram = np.zeros((n, n), profiles.dtype, order="F")
+    # SciPy's BLAS holds the GIL, so each call is kept short enough for Ctrl-C.
+    width = min(2048, 1 + 5 * 10**10 // n**2)
+    for first in range(0, p, width):
+        block = np.ascontiguousarray(profiles[:, first : first + width])
+        gram = multiply(1, block.T, beta=1, c=gram, trans=True, overwrite_c=True)
+    for first in range(0, n, 256):
+        gram[first:, first : first + 256] += np.triu(gram[first : first + 256, first:], 1).T
+    return gram.T

@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import plots as plots
 from . import power as power
+from . import tables as tables
 from .companions.markers import evaluate_markers as evaluate_markers
 from .companions.metabolites import prepare_metabolites as prepare_metabolites
 from .companions.pqa import pqa as pqa
@@ -13,6 +14,8 @@ from .estimators.snipper import SurvivalSnipper as SurvivalSnipper
 from .estimators.treatment import TreatmentSelector as TreatmentSelector
 from .readers import read_cohort as read_cohort
 from .readers import read_profiles as read_profiles
+from .readers.gene_sets import read_gene_sets as read_gene_sets
+from .report.notebook import subtype_report as subtype_report
 from .rstyle.cluster_pred import cluster_pred as cluster_pred
 from .rstyle.entropy_plot import EnvioPlot as EnvioPlot
 from .rstyle.forest import RSF_eval as RSF_eval

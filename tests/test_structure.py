@@ -17,7 +17,7 @@ LAYERS = [
     {"support"},
     {"kernels"},
     {"method"},
-    {"readers", "datasets", "plots"},
+    {"readers", "datasets", "plots", "tables"},
     {"model"},
     {"learning"},
     {"rstyle", "estimators", "companions", "power"},

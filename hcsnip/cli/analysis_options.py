@@ -37,14 +37,30 @@ def _whole_number(least: int, *words: str) -> Callable[[str], int | str]:
     return parse
 
 
+def _label(text: str) -> tuple[str, str]:
+    column, _, name = (part.strip() for part in text.partition("="))
+    if not (column and name):
+        raise argparse.ArgumentTypeError(f"must be COLUMN=NAME; got {text!r}")
+    return column, name
+
+
 def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> Any:
     """Add the cohort and the shared options; return the group of the model's settings."""
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="folder for the results")
     add("--permutations", type=_whole_number(1), default=999, metavar="N", help="default: 999")
-    add("--seed", type=_whole_number(0), metavar="N", help="default: drawn, and recorded")
+    add("--seed", type=_whole_number(0), default=0, metavar="N", help="default: 0")
     add("--strata", **COLUMNS, help="shuffle only within the groups that these columns form")
-    add("--time-unit", metavar="WORD", help="for labels, such as months (default: the column)")
+    add("--time-unit", metavar="WORD", help="for labels, such as months (default: from the column)")
+    add(
+        "--label",
+        type=_label,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN=NAME",
+        help="the name to print for a column (default: its own, tidied)",
+    )
     add_cohort_arguments(parser)
 
     # A setting that is not given stays out of `args`, so the estimator's default holds.
@@ -94,12 +110,15 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
     """The run that the options ask for, once it is sure that its results can be saved."""
     from hcsnip.estimators.snipper import SurvivalSnipper
     from hcsnip.report.folder import check_writable
-    from hcsnip.report.run import Run
-    from hcsnip.support.checks import check_seed
+    from hcsnip.report.patients import unit_in
+    from hcsnip.report.run import Run, own_labels
+    from hcsnip.tables import readable_names
 
     check_writable(args.out)
-    seed = check_seed(args.seed)
-    snipper = SurvivalSnipper(random_state=seed)
+    labels = own_labels(cohort.clinical, dict(args.label))
+    outcome = [column for columns in outcome_roles(args).values() for column in columns]
+    names, time = readable_names(outcome, dict(args.label) | labels), time_label(args, cohort)
+    snipper = SurvivalSnipper(random_state=args.seed)
     settings = {name: getattr(args, name) for name in snipper.get_params() if name in args}
     if "log" in settings:
         settings["log"] = _LOG[settings["log"]]
@@ -107,10 +126,11 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
         cohort,
         snipper.set_params(**settings),
         sources=file_names(args),
-        outcome=describe_outcome(args),
-        time_unit=args.time_unit or time_label(args, cohort),
+        outcome=describe_outcome(args, names.__getitem__),
+        time_unit=args.time_unit or unit_in(time) or names.get(time, time),
         n_permutations=args.permutations,
-        seed=seed,
+        seed=args.seed,
         announce=say,
         strata=args.strata,
+        labels=labels,
     )

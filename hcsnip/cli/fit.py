@@ -1,6 +1,7 @@
 """`hcsnip fit`: from cohort files to subtypes, their test and a report."""
 
 import argparse
+from pathlib import Path
 
 from hcsnip.cli.analysis_options import (
     COLUMNS,
@@ -22,13 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--covariates", **COLUMNS, help="find and test what subtypes add to these, such as age")
     add("--pqa", **COLUMNS, help="score how well these known classes sit together in the tree")
+    add("--describe", **COLUMNS, help="tabulate these by subtype, and draw them above the heatmap")
+    add("--gene-sets", type=Path, metavar="GMT", help="test the markers for enrichment in these")
+    add(
+        "--times",
+        type=float,
+        nargs="+",
+        default=[],
+        metavar="TIME",
+        help="when to give survival, AUC and calibration (default: up to three round times)",
+    )
+    add("--reference", type=int, metavar="K", help="the subtype that hazard ratios compare with")
 
 
 def run(args: argparse.Namespace) -> None:
-    check_roles(args, pqa=args.pqa)
-    cohort = load_with(args, covariates=args.covariates)
-    from hcsnip.readers import pick_column
-    from hcsnip.report.subtypes import report_subtypes
+    from hcsnip.readers.gene_sets import read_gene_sets
 
-    classes = [pick_column(cohort.clinical, name, "The clinical table").name for name in args.pqa]
-    report_subtypes(plan_run(args, cohort), args.out, args.covariates, classes)
+    check_roles(args, pqa=args.pqa)
+    gene_sets = None if args.gene_sets is None else read_gene_sets(args.gene_sets)
+    cohort = load_with(args, covariates=args.covariates)
+    from hcsnip.report.run import column_names
+    from hcsnip.report.subtypes import Request, report_subtypes
+
+    describe, pqa = (column_names(cohort.clinical, names) for names in (args.describe, args.pqa))
+    request = Request(args.covariates, describe, pqa, gene_sets, args.times, args.reference)
+    report_subtypes(plan_run(args, cohort), args.out, request)

@@ -127,10 +127,10 @@ def outcome_roles(args: argparse.Namespace) -> dict[str, list[str]]:
     return {"time": args.time, "event": event, "start": start, "end": args.end}
 
 
-def describe_outcome(args: argparse.Namespace) -> str:
-    ends = " or ".join(args.time + args.end)
-    time = ends if args.start is None else f"from {args.start} to {ends}"
-    return f"{args.event or 'a dated event'} (time: {time})"
+def describe_outcome(args: argparse.Namespace, name_of: Callable[[str], str] = str) -> str:
+    ends = " or ".join(map(name_of, args.time + args.end))
+    time = ends if args.start is None else f"from {name_of(args.start)} to {ends}"
+    return f"{name_of(args.event) if args.event else 'a dated event'} (time: {time})"
 
 
 def time_label(args: argparse.Namespace, cohort: "Cohort") -> str:

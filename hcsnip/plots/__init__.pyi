@@ -1,9 +1,15 @@
 from . import style as style
+from .accuracy import calibration as calibration
+from .accuracy import time_dependent_auc as time_dependent_auc
 from .companions import class_order as class_order
 from .companions import marker_errors as marker_errors
 from .distributions import permutation_null as permutation_null
 from .distributions import rank_density as rank_density
 from .distributions import risk_ratio_density as risk_ratio_density
+from .forest import c_indices as c_indices
+from .forest import cox_forest as cox_forest
+from .forest import hazard_ratios as hazard_ratios
+from .heatmap import marker_heatmap as marker_heatmap
 from .per_cluster import entropy_violins as entropy_violins
 from .per_cluster import stability as stability
 from .power import cluster_counts as cluster_counts
@@ -13,6 +19,5 @@ from .scores import candidate_scores as candidate_scores
 from .sparse import feature_weights as feature_weights
 from .sparse import sparse_path as sparse_path
 from .style import cluster_color as cluster_color
-from .survival import hazard_ratios as hazard_ratios
 from .survival import kaplan_meier as kaplan_meier
 from .tree import snipped_tree as snipped_tree

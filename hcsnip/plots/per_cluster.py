@@ -21,10 +21,27 @@ def _size(n_clusters: int) -> tuple[float, float]:
     return float(np.clip(1.2 + 0.55 * n_clusters, 4.8, 12)), 3.5
 
 
-def stability(per_patient: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
+def stability(
+    per_patient: pd.DataFrame, *, group_name: str = "Cluster", ax: Axes | None = None
+) -> Figure:
     """Draw each cluster's patients from the most to the least stable, with the cluster's mean.
 
-    `per_patient` has the columns `cluster` and `stability`, from 0 to 1.
+    Parameters
+    ----------
+    per_patient : DataFrame
+        The columns `cluster` and `stability`, from 0 to 1.
+    group_name : str
+        The word under the clusters' numbers.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> figure = stability(pd.DataFrame({"cluster": [1, 1, 2], "stability": [0.9, 0.7, 0.6]}))
     """
     check_columns(per_patient, "per_patient", ("cluster", "stability"))
     values = check_vector(per_patient["stability"], "stability", 0, 1)
@@ -43,7 +60,11 @@ def stability(per_patient: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     names = style.group_names(levels, prefix="")
     ticks = [f"{name}\n({size:,})" for name, size in zip(names, np.bincount(codes), strict=True)]
     ax.set_xticks(range(len(levels)), ticks)
-    ax.set(xlim=(-0.6, len(levels) - 0.4), ylim=(0, 1.08), xlabel="Cluster (patients)")
+    ax.set(
+        xlim=(-0.6, len(levels) - 0.4),
+        ylim=(0, 1.08),
+        xlabel=f"{style.as_text(group_name)} (patients)",
+    )
     ax.set(yticks=np.linspace(0, 1, 6), ylabel="Stability (line: mean)")
     if not known.all():
         style.add_note(ax, f"{(~known).sum():,} without a value")

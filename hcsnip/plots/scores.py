@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_vector
-from hcsnip.support.checks import check_count
+from hcsnip.support.checks import check_count, match_samples, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats
 
@@ -37,6 +38,11 @@ def candidate_scores(
     count = len(survival)
     if len(quality) != count:
         raise InputError(f"survival_score has {count} entries, but quality_score {len(quality)}.")
+    if isinstance(quality_score, pd.Series):
+        quality = check_vector(
+            match_samples(quality_score, "quality_score", count, row_names(survival_score)),
+            "quality_score",
+        )
     best = check_count(best, "best", least=0, most=count - 1)
     figure, ax = style.get_axes(ax)
     finite = np.isfinite(survival) & np.isfinite(quality)

@@ -30,8 +30,8 @@ class PlotFigure(Figure):
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         kwargs.setdefault("dpi", 200)
-        # Journals refuse matplotlib's default Type 3 fonts.
-        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+        # Journals refuse matplotlib's default Type 3 fonts, and want text that can be edited.
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}):
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -127,6 +127,12 @@ def cluster_color(cluster: int) -> str:
     towards, kept = 1 - turn % 2, 0.55 ** ((turn + 1) // 2)
     red, green, blue = (kept * c + (1 - kept) * towards for c in to_rgb(PALETTE[position]))
     return to_hex((red, green, blue))
+
+
+def ink_on(color: str) -> str:
+    """The colour of text that can be read on `color`."""
+    red, green, blue = to_rgb(color)
+    return "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.55 else INK
 
 
 def are_cluster_numbers(groups: Iterable[Any]) -> bool:

@@ -1,5 +1,6 @@
-"""Kaplan-Meier curves and hazard ratios."""
+"""Kaplan-Meier curves over the numbers at risk."""
 
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -7,38 +8,62 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
-from hcsnip.kernels.two_groups import RATIO_COLUMNS
-from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.plots import style
-from hcsnip.plots.inputs import check_columns, check_vector
-from hcsnip.support.types import Floats
+from hcsnip.tables.survival import curves_with_bands
 
 _ROW_POINTS = 12
 _CENSOR_SLOTS = 300
-_WIDEST_RATIO = 1000
 
 
 def kaplan_meier(
-    time: Any,
-    event: Any,
-    groups: Any,
+    time: ArrayLike,
+    event: ArrayLike,
+    groups: ArrayLike,
     *,
     title: str | None = None,
     time_label: str = "Time",
+    bands: bool = False,
+    faint: Collection[Hashable] = (),
+    group_name: str = "Cluster",
     ax: Axes | None = None,
 ) -> Figure:
     """Draw each group's survival, with ticks for censoring, over the numbers at risk.
 
-    `groups` holds cluster numbers from 1, or text; an ordered categorical keeps its order. At risk
-    at t are those whose time is t or later.
+    Parameters
+    ----------
+    time, event : array or Series
+        Follow-up, and whether it ended in an event. At risk at t are those whose time is t or more.
+    groups : array or Series
+        Cluster numbers from 1, or text; an ordered categorical keeps its order. Series are matched
+        by sample name, and arrays by position.
+    title, time_label : str
+        The text above the figure and under the time axis.
+    bands : bool
+        Whether to shade the pointwise 95% intervals.
+    faint : list, optional
+        Groups to draw dotted and without a band.
+    group_name : str
+        The word before a cluster's number.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> figure = kaplan_meier([2, 4, 6, 8], [1, 1, 0, 1], [2, 2, 1, 1], bands=True)
     """
-    table = kaplan_meier_table(time, event, groups)
+    table = curves_with_bands(time, event, groups)
     curves = dict(iter(table.groupby("cluster", sort=False)))
     # An empty category keeps its colour, so that "High risk" looks the same in every figure.
     levels = list(getattr(getattr(groups, "dtype", None), "categories", curves))
     color_of = dict(zip(levels, style.group_colors(levels), strict=True))
-    names, colors = style.group_names(curves), [color_of[group] for group in curves]
+    names = style.group_names(curves, prefix=f"{style.as_text(group_name)} ")
+    colors = [color_of[group] for group in curves]
     is_crowded = len(curves) > 6
     figure, ax = style.get_axes(ax, (6 + 1.4 * is_crowded, 3.9 + len(curves) * _ROW_POINTS / 72))
     end = table["time"].max() or 1.0
@@ -46,6 +71,11 @@ def kaplan_meier(
         _draw_curve(ax, curve, color, end)
         for curve, color in zip(curves.values(), colors, strict=True)
     ]
+    for (group, curve), line in zip(curves.items(), lines, strict=True):
+        if group in faint:
+            line.set(linestyle=":", linewidth=1.2)
+        elif bands:
+            _draw_band(ax, curve, line.get_color(), 0.16 if len(curves) < 5 else 0.09)
     ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
@@ -81,7 +111,21 @@ def _draw_curve(ax: Axes, curve: pd.DataFrame, color: str, end: float) -> Any:
     ax.plot(time[censored], survival[censored], "|", color=color, markersize=5, markeredgewidth=0.7)
     # Hues repeat past ten clusters, so dashes tell those curves apart.
     dashes = "-" if color in style.PALETTE + style.OTHER_GROUPS else "--"
-    return ax.step(np.append(0, time), np.append(1, survival), dashes, where="post", color=color)[0]
+    steps = _steps(curve)
+    x, y = np.append(0, steps["time"]), np.append(1, steps["survival"])
+    return ax.step(x, y, dashes, where="post", color=color)[0]
+
+
+def _steps(curve: pd.DataFrame) -> pd.DataFrame:
+    """The rows at which the curve falls, and the last."""
+    return curve[(curve["events"] > 0) | (curve.index == curve.index[-1])]
+
+
+def _draw_band(ax: Axes, curve: pd.DataFrame, color: Any, alpha: float) -> None:
+    steps = _steps(curve)
+    # The band of the last step with one runs on to the next time.
+    low, high = steps["ci_low"].ffill(), steps["ci_high"].ffill()
+    ax.fill_between(steps["time"], low, high, step="post", color=color, alpha=alpha, linewidth=0)
 
 
 def _table_cell(ax: Axes, text: str, time: float, row: int, nudge: float = 0, **font: Any) -> None:
@@ -94,51 +138,3 @@ def _table_cell(ax: Axes, text: str, time: float, row: int, nudge: float = 0, **
         annotation_clip=False,
         **{"va": "center", "size": style.SMALL, "color": style.INK, **font},
     )
-
-
-def hazard_ratios(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw a forest plot of the columns `hazard_ratio`, `ci_low` and `ci_high`.
-
-    The index names the rows. A ratio of 1 without limits is the reference. An arrowhead marks a
-    value that runs off the axis, such as 0 or infinity.
-    """
-    check_columns(table, "table", RATIO_COLUMNS)
-    values = np.column_stack([check_vector(table[c], c, least=0) for c in RATIO_COLUMNS])
-    figure, ax = style.get_axes(ax, (6, 0.9 + 0.32 * len(table)))
-    in_reach = values[(values >= 1 / _WIDEST_RATIO) & (values <= _WIDEST_RATIO)]
-    left, right = np.exp(style.padded_range(np.log(np.append(in_reach, (0.5, 2))), 0.08))
-    style.use_ratio_axis(ax, left, right)
-
-    is_clusters = style.are_cluster_numbers(table.index)
-    colors = style.group_colors(table.index) if is_clusters else [style.INK] * len(table)
-    for row, (estimate, color) in enumerate(zip(values, colors, strict=True)):
-        ratio, low, high = np.clip(estimate, left, right)
-        drawn = [value for value in (low, ratio, high) if not np.isnan(value)]
-        ax.plot(drawn, [row] * len(drawn), color=color, solid_capstyle="butt")
-        if ratio == estimate[0]:
-            ax.plot(ratio, row, "s", color=color, mfc="white" if _is_reference(estimate) else color)
-        for edge, beyond, arrow in ((left, estimate < left, "<"), (right, estimate > right, ">")):
-            if beyond.any():
-                ax.plot(edge, row, arrow, color=color, clip_on=False)
-        style.add_margin_text(ax, ratio_in_words(estimate), row, 12)
-    ax.set_yticks(range(len(table)), style.group_names(table.index, most=60))
-    ax.set(ylim=(len(table) - 0.4, -0.6), xlabel="Hazard ratio")
-    ax.spines["left"].set_visible(False)
-    ax.tick_params(axis="y", length=0, pad=8)
-    return figure
-
-
-def _is_reference(estimate: Floats) -> bool:
-    return bool(estimate[0] == 1 and np.isnan(estimate[1:]).all())
-
-
-def ratio_in_words(estimate: Floats) -> str:
-    if _is_reference(estimate):
-        return "1 (reference)"
-    if np.isnan(estimate[0]):
-        return "not estimable"
-    ratio, low, high = (
-        (f"{v:.2f}" if 0.1 <= v < 10 else f"{v:.3g}").replace("inf", "∞").replace("nan", "?")
-        for v in estimate
-    )
-    return ratio if np.isnan(estimate[1:]).all() else f"{ratio} ({low} to {high})"

@@ -3,17 +3,16 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb, to_rgba_array
 from matplotlib.figure import Figure
 
 from hcsnip.kernels.tree import leaf_order
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_names
-from hcsnip.plots.tree_layout import flip_into_runs, snip_branches
-from hcsnip.support.checks import check_groups, check_profiles, names_of, row_names
+from hcsnip.plots.tree_layout import TRUNK, flip_into_runs, snip_branches
+from hcsnip.support.checks import check_groups, check_profiles, match_samples, names_of, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.tree_checks import check_linkage
 from hcsnip.support.types import Floats, Ints
@@ -22,7 +21,8 @@ _MOST_NAMES = 60
 _MOST_FEATURES = 200
 _MOST_COLUMNS = 1000
 _MOST_VECTOR_LEAVES = 500
-_COLOR_LIMIT = 2.5
+_MOST_VECTOR_BRANCHES = 1000
+COLOR_LIMIT = 2.5
 
 
 def snipped_tree(
@@ -32,15 +32,38 @@ def snipped_tree(
     *,
     sample_names: Any = None,
     feature_names: Any = None,
+    group_name: str = "Cluster",
 ) -> Figure:
-    """Draw a SciPy `linkage` with the snips that give `labels`, one for each leaf.
+    """Draw a tree with the snips that give its clusters, flipped so that they form runs.
 
-    Branches are flipped so that clusters are runs wherever the tree allows. `profiles` (samples ×
-    features) adds a heatmap of standardised features. Up to 60 samples or features are named.
+    Parameters
+    ----------
+    linkage : array
+        A SciPy linkage matrix, such as `model.linkage_`.
+    labels : array or Series
+        Each leaf's cluster. Inputs that have sample names are matched by name.
+    profiles : DataFrame or array, optional
+        Samples × features, for a heatmap of standardised features under the tree.
+    sample_names, feature_names : list of str, optional
+        By default, those of a DataFrame. Up to 60 of each are printed.
+    group_name : str
+        The word beside the bar of clusters.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> figure = snipped_tree([[0, 1, 1, 2], [2, 3, 1, 2], [4, 5, 3, 4]], [1, 1, 2, 2])
     """
     tree = check_linkage(linkage, "linkage")
     n = len(tree) + 1
-    samples = row_names(profiles, labels)
+    samples = _leaf_names(tree, labels, profiles)
+    if profiles is not None and np.ndim(profiles) == 2 and len(profiles) == n:
+        profiles = match_samples(profiles, "profiles", n, samples)
+    if isinstance(sample_names, pd.Series):
+        sample_names = match_samples(sample_names, "sample_names", n, samples)
     codes, levels = check_groups(labels, "labels", n, samples)
     sample_names = names_of(samples) if sample_names is None else sample_names
     tree = flip_into_runs(tree, codes)
@@ -62,7 +85,7 @@ def snipped_tree(
 
     _draw_branches(axes[0], tree, order, codes, colors)
     draw_class_bar(axes[1], codes[order], colors, style.group_names(levels, prefix=""))
-    axes[1].set_yticks([0.5], ["Cluster"])
+    axes[1].set_yticks([0.5], [style.as_text(group_name)])
     if profiles is not None:
         _draw_heatmap(axes[2], values, order, codes, feature_names)
     axes[-1].set(xlim=(-0.5, n - 0.5), xticks=[], xlabel=f"{n:,} samples")
@@ -71,6 +94,17 @@ def snipped_tree(
         if show_samples:
             axes[-1].set_xticks(range(n), [names[i] for i in order], rotation=90, fontsize=7)
     return figure
+
+
+def _leaf_names(tree: Floats, labels: Any, profiles: Any) -> pd.Index | None:
+    """A linkage has no names. Where the inputs' orders differ, the tree tells which is its own."""
+    n, given = len(tree) + 1, row_names(profiles, labels)
+    if not isinstance(labels, pd.Series) or labels.index.equals(given) or len(labels) != n:
+        return given
+    codes = [check_groups(labels, "labels", n, names)[0] for names in (labels.index, given)]
+    own, other = (np.count_nonzero(np.diff(each[leaf_order(tree)])) for each in codes)
+    # Labels that came with the tree lie in far fewer runs along it than shuffled ones.
+    return labels.index if own < 0.8 * other else given
 
 
 def _draw_branches(ax: Axes, tree: Floats, order: Ints, codes: Ints, colors: list[str]) -> None:
@@ -91,15 +125,14 @@ def _draw_branches(ax: Axes, tree: Floats, order: Ints, codes: Ints, colors: lis
     middle = ((np.sqrt(y[:-1]) + np.sqrt(top)) / 2) ** 2 if is_top_heavy else (y[:-1] + top) / 2
     lower = np.stack([own_x, y[:-1], own_x, middle], axis=1).reshape(-1, 2, 2)
     upper = np.stack([own_x, middle, own_x, top, x[parent], top], axis=1).reshape(-1, 3, 2)
-    rgba = to_rgba_array([*colors, style.GREY])  # the trunk's code, -1, picks the last
-    for segments, whose in ((lower, owner[:-1]), (upper, owner[parent])):
-        lines = LineCollection(
-            list(segments),
-            colors=rgba[whose],
-            linewidths=float(np.clip(12 / np.sqrt(n), 0.5, 1.3)),
-            rasterized=n > _MOST_VECTOR_LEAVES,
-        )
-        ax.add_collection(lines, autolim=False)
+    width = float(np.clip(12 / np.sqrt(n), 0.5, 1.3))
+    for code, color in enumerate([style.GREY, *colors], TRUNK):
+        # One broken line for each colour is written far faster than a line for each branch.
+        pieces = (lower[owner[:-1] == code], upper[owner[parent] == code])
+        gap = ((0, 0), (0, 1), (0, 0))
+        points = np.vstack([np.pad(p, gap, constant_values=np.nan).reshape(-1, 2) for p in pieces])
+        is_dense = n > _MOST_VECTOR_BRANCHES
+        ax.plot(*points.T, color=color, linewidth=width, solid_capstyle="butt", rasterized=is_dense)
     cut = snipped[:-1]
     marker: dict[str, Any] = {"color": style.INK, "markeredgecolor": "white", "markersize": 8}
     # An empty line that is not clipped would claim the whole figure in the layout.
@@ -131,16 +164,14 @@ def draw_class_bar(ax: Axes, codes: Ints, colors: list[str], names: list[str]) -
     )
     for start, width, code in zip(starts, widths, codes[starts], strict=True):
         if width / n > 0.012 * len(names[code]):
-            is_dark = np.dot(to_rgb(colors[code]), (0.3, 0.59, 0.11)) < 0.55
-            ink = "white" if is_dark else style.INK
-            x = start + (width - 1) / 2
+            x, ink = start + (width - 1) / 2, style.ink_on(colors[code])
             ax.text(x, 0.45, names[code], color=ink, size=style.SMALL, ha="center", va="center")
     ax.set(xlim=(-0.5, n - 0.5), ylim=(0, 1), yticks=[])
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0, labelsize=style.SMALL)
 
 
-def _standardised(values: Floats) -> tuple[Any, Floats]:
+def standardised(values: Floats) -> tuple[Any, Floats]:
     """Each feature's z-scores, with gaps masked, and its standard deviation."""
     masked = np.ma.masked_invalid(values)
     centred = masked - masked.mean(axis=0)
@@ -149,14 +180,22 @@ def _standardised(values: Floats) -> tuple[Any, Floats]:
     return centred * np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0), spread
 
 
+def pooled_columns(scores: Any) -> Floats:
+    """Average neighbouring samples, masked gaps apart, where there are more of them than pixels."""
+    n = len(scores)
+    starts = np.linspace(0, n, min(n, _MOST_COLUMNS), endpoint=False).round().astype(int)
+    counts = np.add.reduceat(~np.ma.getmaskarray(scores), starts, dtype=int)
+    return np.add.reduceat(scores.filled(0), starts) / np.where(counts, counts, np.nan)
+
+
 def _draw_heatmap(ax: Axes, values: Floats, order: Ints, codes: Ints, feature_names: Any) -> None:
     n, p = values.shape
     shown = np.arange(p)
     if p > _MOST_FEATURES:
         blocks = np.array_split(values, 1 + values.size // 500_000, axis=1)
-        spread = np.concatenate([_standardised(block)[1] for block in blocks])
+        spread = np.concatenate([standardised(block)[1] for block in blocks])
         shown = np.argsort(-spread, kind="stable")[:_MOST_FEATURES]
-    scores = _standardised(values[:, shown])[0][order]
+    scores = standardised(values[:, shown])[0][order]
 
     # Rows go by the cluster in which they peak, from left to right.
     in_order = codes[order]
@@ -164,15 +203,11 @@ def _draw_heatmap(ax: Axes, values: Floats, order: Ints, codes: Ints, feature_na
     means = np.array([scores[in_order == code].mean(axis=0).filled(0) for code in clusters])
     rows = np.lexsort((-means.max(axis=0), means.argmax(axis=0)))
 
-    # Neighbours are averaged where there are more samples than pixels.
-    starts = np.linspace(0, n, min(n, _MOST_COLUMNS), endpoint=False).round().astype(int)
-    counts = np.add.reduceat(~np.ma.getmaskarray(scores), starts, dtype=int)
-    cells = np.add.reduceat(scores.filled(0), starts) / np.where(counts, counts, np.nan)
     image = ax.imshow(
-        cells.T[rows],
+        pooled_columns(scores).T[rows],
         cmap=colormaps["RdBu_r"].with_extremes(bad=style.GREY),
-        vmin=-_COLOR_LIMIT,
-        vmax=_COLOR_LIMIT,
+        vmin=-COLOR_LIMIT,
+        vmax=COLOR_LIMIT,
         aspect="auto",
         interpolation="nearest",
         extent=(-0.5, n - 0.5, len(rows) - 0.5, -0.5),

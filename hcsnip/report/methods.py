@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hcsnip.report.run import FOLDS, LEVEL
-from hcsnip.report.wording import listed, sentences
+from hcsnip.report.wording import sentences
 
 Facts = Mapping[str, Any]  # the entries of summary.json
 
@@ -42,7 +42,8 @@ def snipping(settings: Facts, patients: str, is_stratified: bool) -> str:
     )
 
 
-def subtype_recipe(facts: Facts) -> str:
+def subtype_recipe(facts: Facts, covariates: str, strata: str) -> str:
+    """`covariates` and `strata` are their names in a sentence, or empty."""
     settings, used = facts["settings"], f"{facts['n_features_used']:,}"
     is_guided = settings["features"] == "survival" and settings["guidance"] > 0
     features = {
@@ -60,19 +61,18 @@ def subtype_recipe(facts: Facts) -> str:
     )
     return sentences(
         preparation(facts),
-        facts["covariates"]
-        and f"To adjust for {listed(facts['covariates'])}, each time was replaced by its Cox-Snell "
+        covariates
+        and f"To adjust for {covariates}, each time was replaced by its Cox-Snell "
         "residual from a Cox model on the covariates, and each feature by its least-squares "
         "residual. The features’ regressions were redone in each fold; the Cox model was fitted "
         "once, so the adjusted test is approximate.",
-        facts["strata"]
-        and f"Outcomes were compared and shuffled only within strata of {listed(facts['strata'])}.",
+        strata and f"Outcomes were compared and shuffled only within strata of {strata}.",
         f"The tree was built from {features}, {distance_and_linkage(settings)}.",
         is_guided
         and "A ridge regression of the log-rank scores on all features gave each patient a "
         "leave-one-out risk score. Squared differences in that score were added to the distances, "
         f"scaled to average {settings['guidance']} times their mean.",
-        snipping(settings, "the patients", bool(facts["strata"])),
+        snipping(settings, "the patients", bool(strata)),
         "New patients go to the nearest centre too. Clusters are numbered by expected risk, which "
         f"{risk}.",
     )

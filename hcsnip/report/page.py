@@ -80,7 +80,7 @@ class Report:
         )
         return environment.get_template("page.html").render(
             headline=self.headline,
-            sections=[section for section in self.sections if section.blocks],
+            sections=[section for section in self.sections if section.is_printed],
             methods=[part.methods for part in (self.headline, *self.sections) if part.methods],
             summary=self.summary,
             contents=contents,

@@ -1,8 +1,8 @@
 """What a run was asked to do, and the steps and facts that both kinds of report share."""
 
 import platform
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pandas as pd
 from hcsnip.estimators.significance import PermutationTest, permutation_test
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.treatment import TreatmentSelector
-from hcsnip.readers import Cohort
+from hcsnip.readers import Cohort, pick_column
 from hcsnip.report.page import Report
 from hcsnip.report.section import KeyNumber
 from hcsnip.report.wording import number
@@ -23,9 +23,24 @@ _FEW_EVENTS = 30
 _LIBRARIES = ("hcsnip", "numpy", "scipy", "pandas", "numba", "scikit-learn", "lifelines")
 
 
+def column_names(clinical: pd.DataFrame, names: str | Iterable[str]) -> list[str]:
+    """The table's own spelling of each name, once."""
+    wanted = [names] if isinstance(names, str) else names
+    return list(
+        dict.fromkeys(pick_column(clinical, name, "The clinical table").name for name in wanted)
+    )
+
+
+def own_labels(clinical: pd.DataFrame, labels: Mapping[str, str]) -> dict[str, str]:
+    return {column_names(clinical, column)[0]: label for column, label in labels.items()}
+
+
 @dataclass(frozen=True)
 class Run:
-    """`sources` and `outcome` name the data for the reader, and `announce` is told each step."""
+    """`sources` and `outcome` name the data for the reader, and `announce` is told each step.
+
+    `labels` are the user's own names for clinical columns.
+    """
 
     cohort: Cohort
     snipper: SurvivalSnipper
@@ -36,6 +51,7 @@ class Run:
     seed: int
     announce: Callable[[str], None]
     strata: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def time_label(self) -> str:

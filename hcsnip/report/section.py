@@ -59,13 +59,17 @@ Block = Text | Bullets | Table | Picture
 class Section:
     """`blocks` are printed in order, `numbers` join summary.json and `methods` the last section.
 
-    A section without blocks has nothing to say about this cohort, and gets no heading.
+    A section with nothing to print gets no heading.
     """
 
     title: str
     blocks: Sequence[Block] = ()
     numbers: Mapping[str, Any] = field(default_factory=dict)
     methods: str = ""
+
+    @property
+    def is_printed(self) -> bool:
+        return any(not isinstance(block, Table) or block.shown for block in self.blocks)
 
 
 @dataclass(frozen=True)

@@ -1,144 +1,207 @@
-"""The report on prognostic subtypes."""
+"""The report on prognostic subtypes: the analysis, and the list of its sections."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hcsnip import plots
+from hcsnip import tables
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.report import methods
+from hcsnip.report.held_out import HeldOut, hold_out, prepared_profiles
 from hcsnip.report.page import Report
-from hcsnip.report.run import FOLDS, LEVEL, Run
-from hcsnip.report.section import Block, Headline, KeyNumber, Picture, Section, Table, Text
+from hcsnip.report.patients import Patients
+from hcsnip.report.run import LEVEL, Run
+from hcsnip.report.section import Headline, Section, Text
+from hcsnip.report.sections.accuracy import accuracy, risk_groups
 from hcsnip.report.sections.chance import chance
+from hcsnip.report.sections.characteristics import characteristics
 from hcsnip.report.sections.class_order import class_order
+from hcsnip.report.sections.concordance import C_INDEX, added_value, by_layer, by_study
+from hcsnip.report.sections.cox import cox_model
 from hcsnip.report.sections.exclusions import exclusions
+from hcsnip.report.sections.markers import markers, no_markers, pathways
 from hcsnip.report.sections.stability import RESAMPLES, stability, unstable_clusters
-from hcsnip.report.wording import median_time, number, ratios, whole
+from hcsnip.report.sections.survival import survival_by_subtype
+from hcsnip.report.sections.tree import tree
+from hcsnip.report.subtype_headline import finding, interval_in_words, key_concordance
+from hcsnip.report.wording import capital, sentences
+from hcsnip.support.errors import InputError
+from hcsnip.tables.clinical import check_describable, is_describable
+from hcsnip.tables.inputs import check_times
+from hcsnip.tables.markers import GeneSets, check_measured, split_layers
+
+_BASIS = (
+    "Here, and wherever survival is involved, each patient’s subtype comes from a fit that did not "
+    "see their own outcome, so the figures are those to expect in similar new patients."
+)
 
 
-def report_subtypes(
-    run: Run, folder: Path, covariates: Sequence[str] = (), pqa_columns: Sequence[str] = ()
-) -> None:
-    """Fit, test and describe the subtypes. The last two arguments name clinical columns."""
-    X, y, clinical = run.cohort.X, run.cohort.y, run.cohort.clinical
-    adjusted = clinical[list(covariates)] if covariates else None
-    given: dict[str, Any] = {"strata": run.stratum, "covariates": adjusted}
+@dataclass(frozen=True)
+class Request:
+    """What to adjust for and what to show. The first three name clinical columns."""
+
+    covariates: Sequence[str] = ()
+    describe: Sequence[str] = ()
+    pqa: Sequence[str] = ()
+    gene_sets: GeneSets | None = None
+    times: Sequence[float] = ()
+    reference: int | None = None
+
+
+def report_subtypes(run: Run, folder: Path, request: Request | None = None) -> None:
+    request = request or Request()
+    run.publish(describe_fit(run, request, fit(run, request)), folder)
+
+
+def fit(run: Run, request: Request) -> SurvivalSnipper:
+    """The fitted model, once it is sure that the request can be met."""
+    X, clinical = run.cohort.X, run.cohort.clinical
+    check_times(request.times)
+    for name in request.describe:
+        check_describable(clinical[name])
+    if request.gene_sets is not None:
+        check_measured(split_layers(X.columns)[1], request.gene_sets)
     run.announce("Finding subtypes")
-    model = run.snipper.fit(X, y, **given)
-    known_classes = class_order(clinical[list(pqa_columns)], model.linkage_, run.seed)
-    test = run.test(model, covariates=adjusted)
+    model = run.snipper.fit(X, run.cohort.y, **_given(run, request))
+    if request.reference not in (None, *range(1, model.n_clusters_ + 1)):
+        raise InputError(
+            f"The reference must be a subtype, 1 to {model.n_clusters_}; got {request.reference}."
+        )
+    return model
+
+
+def _given(run: Run, request: Request) -> dict[str, Any]:
+    covariates = run.cohort.clinical[list(request.covariates)] if request.covariates else None
+    return {"strata": run.stratum, "covariates": covariates}
+
+
+def describe_fit(run: Run, request: Request, model: SurvivalSnipper) -> Report:
+    """Test, cross-validate and resample the fitted `model`, and put the results in order."""
+    X, y, clinical = run.cohort.X, run.cohort.y, run.cohort.clinical
+    given, labels = _given(run, request), pd.Series(np.asarray(model.labels_), X.index)
+    columns = [*request.covariates, *request.describe, *request.pqa, *run.strata]
+    names = tables.readable_names(columns, run.labels)
+    known_classes = class_order(
+        clinical[list(request.pqa)], model.linkage_, run.seed, names.__getitem__
+    )
+    test = run.test(model, covariates=given["covariates"])
 
     run.announce("Cross-validating, resampling and drawing")
-    held_out = model.cross_validate(X, y, cv=FOLDS, **given, random_state=run.seed)
-    clusters, n_repeats = model.summary().drop(columns="note"), len(held_out.concordance) // FOLDS
-    before, after, unstable = [], [], []
+    held_out = hold_out(model, X, y, given, run.seed)
+    patients = _patients(run, request, held_out, names)
+    clusters = model.summary().drop(columns="note", errors="ignore")
     keys = [run.key_pvalue(test.pvalue, "corrected for the search"), run.key_size]
-    if model.n_clusters_ > 1:
+    unstable: list[int] = []
+    if model.n_clusters_ == 1:
+        results, descriptions = [survival_by_subtype(patients)], [no_markers()]
+    else:
         steady = model.stability(X, y, n_resamples=RESAMPLES, **given, random_state=run.seed)
         clusters["stability"] = steady.per_cluster["stability"]
         unstable = unstable_clusters(steady.per_cluster)
-        before = [_held_out(run, held_out.risk_groups)]
-        after = [stability(steady.per_cluster, steady.per_patient)]
-        meaning = "cross-validated C-index: 0.5 is chance, 1 is perfect"
-        keys.insert(1, KeyNumber("c-index", f"C = {number(held_out.c_index)}", meaning))
+        keys.insert(1, key_concordance(patients, held_out))
+        results = [
+            *_prognosis(patients, held_out, unstable),
+            stability(steady.per_cluster, steady.per_patient),
+        ]
+        descriptions = _biology(run, request, model, labels, patients)
+
     facts = {
         "n_clusters": model.n_clusters_,
         **run.summary(model, test),
-        "covariates": list(covariates),
+        "covariates": list(request.covariates),
+        "labels": names,
         "c_index": held_out.c_index,
+        "c_index_interval": held_out.interval,
         "one_height_c_index": held_out.one_height_c_index,
-        "n_repeats": n_repeats,
+        "n_repeats": held_out.n_repeats,
         "n_resamples": RESAMPLES,
         "unstable_clusters": unstable,
     }
     headline = Headline(
-        **_finding(model.n_clusters_, len(unstable), test.pvalue, covariates),
+        *finding(model.n_clusters_, unstable, test.pvalue, patients, held_out),
         is_positive=test.pvalue <= LEVEL and model.n_clusters_ > 1,
         key_numbers=keys,
         source=run.source,
         cautions=run.cautions,
         numbers=facts,
-        methods=methods.subtype_recipe(facts),
+        methods=methods.subtype_recipe(facts, patients.covariate_names, patients.strata_names),
     )
     sections = [
-        *before,
-        chance(test, methods.subtype_test(run.n_permutations, n_repeats)),
-        _clusters(run, model, clusters),
-        *after,
-        _markers(model.markers(X)),
+        *results,
+        chance(test, methods.subtype_test(run.n_permutations, held_out.n_repeats)),
+        characteristics(patients, clinical[list(request.describe)]),
+        *descriptions,
+        tree(model.linkage_, labels, clusters, held_out.patients),
         known_classes,
         exclusions(run.cohort, model.notes_),
     ]
-    run.publish(Report(headline, sections, model.save), folder)
+    return Report(headline, sections, model.save)
 
 
-def _finding(
-    n_clusters: int, n_unstable: int, pvalue: float, covariates: Sequence[str]
-) -> dict[str, str]:
-    beyond = f" beyond {', '.join(covariates)}" if covariates else ""
-    p = f"corrected p = {number(pvalue)}"
-    if n_clusters == 1:
-        finding = "No subtypes were found"
-        evidence = f"No snip of the tree leaves two clusters that are large enough ({p})."
-    elif pvalue <= LEVEL:
-        finding = f"{n_clusters} subtypes were found, and they predict survival{beyond}"
-        evidence = (
-            "In patients held out of the fit, the predicted risk followed the outcome more "
-            f"closely than chance explains ({p})."
-        )
-        if n_unstable:
-            evidence += (
-                f" The boundaries are less sure: {n_unstable} of the {n_clusters} did not keep "
-                f"{'its' if n_unstable == 1 else 'their'} members when patients were resampled."
-            )
-    else:
-        finding = f"No significant evidence that the subtypes predict survival{beyond}"
-        evidence = (
-            f"The result is not significant ({p}). The {n_clusters} clusters that were found "
-            "should not be used for prognosis."
-        )
-    return {"finding": finding, "evidence": evidence}
+def _patients(run: Run, request: Request, held_out: HeldOut, names: dict[str, str]) -> Patients:
+    labels = held_out.patients["cluster"]
+    return Patients(
+        labels,
+        run.cohort.y,
+        run.time_unit,
+        _BASIS,
+        score=held_out.patients["score"],
+        predicted=held_out.survival,
+        covariates=_given(run, request)["covariates"],
+        strata=run.cohort.clinical[list(run.strata)] if run.strata else None,
+        names=names,
+        chosen_times=request.times,
+        reference=request.reference if (labels == request.reference).any() else None,
+    )
 
 
-def _held_out(run: Run, groups: pd.DataFrame) -> Section:
-    names = groups["group"].cat.rename_categories(lambda name: f"{name.capitalize()} risk")
-    figure = plots.kaplan_meier(groups["time"], groups["event"], names, time_label=run.time_label)
-    caption = "Each patient’s risk group comes from subtypes that were found without that patient."
-    picture = Picture("held-out-survival", figure, "Cross-validated survival", caption)
-    return Section("Survival of held-out patients", [picture])
-
-
-def _clusters(run: Run, model: SurvivalSnipper, clusters: pd.DataFrame) -> Section:
-    X, y, table = run.cohort.X, run.cohort.y, clusters.reset_index()
-    shown = {
-        "Cluster": table["cluster"],
-        "Patients": table["size"].map(whole),
-        "Events": table["events"].map(whole),
-        f"Median survival ({run.time_unit})": table["median_survival"].map(median_time),
-    }
-    profiles = np.log2(X[model.features_] + 1) if model.log_transformed_ else X[model.features_]
-    curves = plots.kaplan_meier(y["time"], y["event"], model.labels_, time_label=run.time_label)
-    blocks: list[Block] = [
-        Table("subtypes", table, shown, colors=list(map(plots.cluster_color, clusters.index))),
-        Table("clusters", pd.DataFrame({"sample": X.index, "cluster": np.asarray(model.labels_)})),
-        Picture("survival", curves, "Survival by cluster"),
-        Picture("tree", plots.snipped_tree(model.linkage_, model.labels_, profiles), "The tree"),
+def _prognosis(patients: Patients, held_out: HeldOut, unstable: list[int]) -> list[Section]:
+    adjusted = f", {patients.adjustment}," if patients.adjustment else ""
+    concordance = sentences(
+        C_INDEX,
+        f"In held-out patients{adjusted} it is {held_out.c_index:.3f}",
+        interval_in_words(held_out),
+        f"for the subtypes, and {held_out.one_height_c_index:.3f} for the best cut of the same "
+        "tree at one height.",
+    )
+    return [
+        added_value(held_out.added_value, patients.covariate_names),
+        survival_by_subtype(patients, unstable),
+        *([cox_model(patients)] if patients.labels.nunique() > 1 else []),
+        accuracy(patients, [Text(concordance), risk_groups(patients, held_out.patients["group"])]),
+        by_study(held_out.by_batch),
+        by_layer(held_out.by_layer, held_out.c_index),
     ]
-    if len(table) > 1:
-        shown["Hazard ratio to all others (95% interval)"] = ratios(table)
-        caution = (
-            "These figures are optimistic: the patients’ outcomes helped to choose the clusters."
-        )
-        blocks.insert(0, Text(caution, "caution"))
-        blocks.append(Picture("hazard-ratios", plots.hazard_ratios(clusters), "Hazard ratios"))
-    return Section("The clusters", blocks, {"clusters": table})
 
 
-def _markers(table: pd.DataFrame) -> Section:
-    names = table.groupby("cluster")["feature"].agg(lambda own: ", ".join(map(str, own)))
-    shown = {"Cluster": names.index, "Markers": names}
-    return Section("Markers", [Table("markers", table, shown, n_labels=2)], {"markers": table})
+def _biology(
+    run: Run, request: Request, model: SurvivalSnipper, labels: pd.Series, patients: Patients
+) -> list[Section]:
+    X, columns = run.cohort.X, dict.fromkeys([*request.describe, *request.covariates, *run.strata])
+    drawable = [name for name in columns if is_describable(run.cohort.clinical[name])]
+    tracks = run.cohort.clinical[drawable].rename(
+        columns=lambda name: capital(patients.name_of(name))
+    )
+    profiles = prepared_profiles(model, X)
+    ranked = tables.ranked_markers(labels, profiles)
+    return [
+        markers(ranked, labels, profiles, pd.concat([tracks, _depths(X)], axis=1), patients.score),
+        pathways(ranked, request.gene_sets),
+    ]
+
+
+def _depths(X: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's reads in every layer of raw counts: depth can pass for a subtype."""
+    layers, depths = split_layers(X.columns)[0], {}
+    for layer in layers.unique():
+        own = np.flatnonzero(layers == layer)
+        sample = X.iloc[:: 1 + len(X) // 50, own].to_numpy(float)
+        sample = sample[~np.isnan(sample)]
+        if sample.size and sample.min() >= 0 and sample.max() > 100 and (sample % 1 == 0).all():
+            name = f"Reads, {layer}" if layer else "Sequencing depth"
+            depths[name] = X.iloc[:, own].sum(axis=1, min_count=1)
+    return pd.DataFrame(depths, X.index)

@@ -16,6 +16,7 @@ from hcsnip.report.section import Block, Headline, KeyNumber, Picture, Section, 
 from hcsnip.report.sections.chance import null_picture
 from hcsnip.report.sections.exclusions import exclusions
 from hcsnip.report.wording import listed, number, ratios, sentences, whole
+from hcsnip.tables import readable_names
 
 RULE_OF_EVIDENCE = (
     "Only a gain whose interval lies above 0 supports letting subtypes guide treatment. "
@@ -158,7 +159,7 @@ def _arms(run: Run, model: TreatmentSelector, arm: pd.Series) -> Section:
         for name in model.arms_
     )
     shown = {
-        str(arm.name): table["arm"],
+        readable_names([arm.name], run.labels)[arm.name]: table["arm"],
         "Patients": table["size"].map(whole),
         "Events": table["events"].map(whole),
         "Clusters": table["n_clusters"],

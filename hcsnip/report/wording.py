@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
-from hcsnip.plots.survival import ratio_in_words
+from hcsnip.plots.forest import estimate_in_words, ratio_in_words
 
 
 def number(value: float) -> str:
@@ -40,3 +40,35 @@ def listed(names: Iterable[object]) -> str:
 def sentences(*parts: object) -> str:
     """Join the parts that are text, so that `condition and "A sentence."` can be left out."""
     return " ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def pvalue(value: float) -> str:
+    """Two digits; blank where there was no test."""
+    if np.isnan(value):
+        return ""
+    return (
+        "< 0.0001" if value < 1e-4 else f"{value:.3f}" if 0.045 <= value < 0.055 else f"{value:.2g}"
+    )
+
+
+def p_is(value: float, name: str = "p") -> str:
+    return f"{name} {pvalue(value)}" if value < 1e-4 else f"{name} = {pvalue(value)}"
+
+
+def with_intervals(table: pd.DataFrame, column: str, form: str) -> list[str]:
+    """Each row's `column` with its `ci_low` and `ci_high`, written by the format string `form`."""
+    estimates = table[[column, "ci_low", "ci_high"]].to_numpy(float)
+    return [estimate_in_words(row, form) for row in estimates]
+
+
+def capital(text: str) -> str:
+    """The first letter in capitals, unless the word has its own, as pT and mRNA do."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def once(names: Iterable[object]) -> list[str]:
+    """A table's first column, in which a name stands only where it changes."""
+    texts = [str(name) for name in names]
+    return [
+        "" if name == above else name for name, above in zip(texts, [None, *texts], strict=False)
+    ]

@@ -115,7 +115,7 @@ def test_the_heatmap_and_names_follow_the_leaves():
     np.testing.assert_allclose(heatmap.images[0].get_array(), scores.loc[samples, features].T)
     runs = [to_hex(color).upper() for color in bar.collections[0].get_facecolors()]
     assert runs == [plots.cluster_color(label) for label in labels[samples].unique()]
-    assert len(branches.lines[0].get_xdata()) == 3
+    assert len(branches.lines[-1].get_xdata()) == 3
     assert "20 samples" in texts(figure)
 
 

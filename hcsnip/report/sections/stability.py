@@ -17,33 +17,33 @@ def unstable_clusters(per_cluster: pd.DataFrame) -> list[int]:
 def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame) -> Section:
     unstable = unstable_clusters(per_cluster)
     if not unstable:
-        verdict = f"No cluster is below {DISSOLVES_BELOW}."
+        verdict = f"No subtype is below {DISSOLVES_BELOW}."
     elif len(unstable) == len(per_cluster):
         verdict = (
-            f"Every cluster is below {DISSOLVES_BELOW}, so the boundaries between them are not "
+            f"Every subtype is below {DISSOLVES_BELOW}, so the boundaries between them are not "
             "reproducible."
         )
     else:
-        verdict = f"Below {DISSOLVES_BELOW}: cluster{'s' * (len(unstable) > 1)} {listed(unstable)}."
+        verdict = f"Below {DISSOLVES_BELOW}: subtype{'s' * (len(unstable) > 1)} {listed(unstable)}."
     blocks = (
         Text(
             f"The analysis was repeated {RESAMPLES} times on a random four-fifths of the patients. "
-            "A stability of 1 means that a cluster always returned with the same members; below "
+            "A stability of 1 means that a subtype always returned with the same members; below "
             f"{DISSOLVES_BELOW}, it dissolves."
         ),
         Text(verdict, "strong"),
         Picture(
             "stability",
-            plots.stability(per_patient),
+            plots.stability(per_patient, group_name="Subtype"),
             "Stability of each patient",
-            "How much a patient’s cluster overlaps the one that they land in after resampling, "
+            "How much a patient’s subtype overlaps the one that they land in after resampling, "
             "from the most to the least stable.",
         ),
     )
     methods = (
-        f"Stability is the mean Jaccard overlap of a cluster with its best match in {RESAMPLES} "
+        f"Stability is the mean Jaccard overlap of a subtype with its best match in {RESAMPLES} "
         "refits on 80% of the patients, the others being assigned as new."
     )
     return Section(
-        "Do the same clusters come back?", blocks, {"unstable_clusters": unstable}, methods
+        "Do the same subtypes come back?", blocks, {"unstable_clusters": unstable}, methods
     )

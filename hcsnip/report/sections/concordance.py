@@ -1,0 +1,94 @@
+"""C-indices side by side: with and without the subtypes, by study, and by layer."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from hcsnip import plots
+from hcsnip.report.section import Picture, Section, Table, Text
+from hcsnip.report.wording import capital, with_intervals
+
+C_INDEX = (
+    "The C-index is the chance that, of two patients, the one with the higher predicted risk has "
+    "the event first: 0.5 is chance, and 1 is perfect."
+)
+ADDED_VALUE = ("c_clinical", "c_subtypes", "c_combined", "difference", "ci_low", "ci_high")
+
+
+def gain_in_words(value: Mapping[str, float], covariates: str) -> str:
+    clearly = "a clear gain" if value["ci_low"] > 0 else "no clear gain"
+    return (
+        f"The C-index is {value['c_clinical']:.3f} for {covariates}, and "
+        f"{value['c_combined']:.3f} with the subtypes added: {clearly} "
+        f"({value['difference']:+.3f}; 95% interval {value['ci_low']:+.3f} to "
+        f"{value['ci_high']:+.3f})."
+    )
+
+
+def added_value(value: Mapping[str, float] | None, covariates: str) -> Section:
+    """`value` has the entries of `ADDED_VALUE`, all from patients outside the fit."""
+    title = "What the subtypes add"
+    if value is None:
+        return Section(title)
+    numbers = {name: value[name] for name in ADDED_VALUE}
+    gain = f"{value['difference']:+.3f} ({value['ci_low']:+.3f} to {value['ci_high']:+.3f})"
+    shown = {
+        "Predicting from": [f"{capital(covariates)} alone", "The subtypes alone", "Both"],
+        "C-index": [f"{value[name]:.3f}" for name in ADDED_VALUE[:3]],
+        "Gain over the first row (95% interval)": ["", "", gain],
+    }
+    blocks = (
+        Text(f"{C_INDEX} {gain_in_words(value, covariates)}"),
+        Table(
+            "added_value",
+            pd.DataFrame([numbers]),
+            shown,
+            "Added value, in patients outside the fit",
+        ),
+    )
+    methods = (
+        "The added value is the difference in Harrell’s C between Cox models of the covariates "
+        "with and without the subtypes, in patients that the models had not seen."
+    )
+    return Section(title, blocks, {"added_value": numbers}, methods)
+
+
+def by_study(table: pd.DataFrame | None) -> Section:
+    """`table` has `c_index`, `ci_low` and `ci_high`, and a row for each study."""
+    title = "Does it hold in each study?"
+    if table is None:
+        return Section(title)
+    text = (
+        f"The 95% interval of the C-index lies above chance in {(table['ci_low'] > 0.5).sum()} of "
+        f"{len(table)} studies. A small study’s interval is wide even if the subtypes hold there."
+    )
+    return _side_by_side(title, text, table, "batch", "study")
+
+
+def by_layer(table: pd.DataFrame | None, together: float) -> Section:
+    """`table` has a row for each layer alone, and `together` is the C-index of them all."""
+    title = "What each layer predicts alone"
+    if table is None or table["c_index"].isna().all():
+        return Section(title)
+    # A row for all layers together, if the table has one, is no single layer.
+    alone = table["c_index"][table["c_index"] != together]
+    best = alone.idxmax() if alone.notna().any() else table["c_index"].idxmax()
+    own = table.loc[best, "c_index"]
+    text = f"The best single layer is {best}, with C = {own:.3f}; all give {together:.3f}."
+    if together - own < 0.01:
+        text += " The others add less than 0.01, so that one layer would do."
+    return _side_by_side(title, text, table, "layer", "layer")
+
+
+def _side_by_side(title: str, text: str, table: pd.DataFrame, key: str, word: str) -> Section:
+    rows, caption = table.reset_index(names=key), f"Held-out C-index by {word}"
+    shown = {
+        capital(word): table.index,
+        "C-index (95% interval)": with_intervals(table, "c_index", "{:.3f}"),
+    }
+    blocks = (
+        Text(text),
+        Picture(f"by-{key}", plots.c_indices(table), caption),
+        Table(f"by_{key}", rows, shown, caption),
+    )
+    return Section(title, blocks, {f"by_{key}": rows})

@@ -1,0 +1,6 @@
+"""A paper's tables, from plain labels, outcomes and scores. Each call returns a DataFrame."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi, and load on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

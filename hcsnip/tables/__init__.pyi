@@ -1,0 +1,13 @@
+from .accuracy import calibration as calibration
+from .accuracy import time_dependent_auc as time_dependent_auc
+from .clinical import agreement as agreement
+from .clinical import characteristics as characteristics
+from .cox import cox_regression as cox_regression
+from .cox import pairwise_comparisons as pairwise_comparisons
+from .cox import proportional_hazards as proportional_hazards
+from .markers import enrichment as enrichment
+from .markers import ranked_markers as ranked_markers
+from .names import readable_names as readable_names
+from .survival import median_survival as median_survival
+from .survival import survival_at as survival_at
+from .survival import survival_curves as survival_curves

@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines import CoxPHFitter
+from lifelines.statistics import proportional_hazard_test
+from scipy.interpolate import CubicSpline
+from scipy.stats import chi2
+
+from hcsnip import InputError, tables
+from hcsnip.tables.inputs import holm
+
+SUMMARY = ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]
+RATIO = ["hazard_ratio", "ci_low", "ci_high", "pvalue"]
+
+
+def age_curves(patients, at):
+    knots = patients["age"].quantile([0.05, 0.35, 0.65, 0.95]).to_numpy()
+    curves = CubicSpline(knots, np.eye(4)[:, 1:], bc_type="natural")
+    inside = np.clip(at, knots[0], knots[-1])
+    return curves(inside) + curves(inside, 1) * (at - inside)[:, None]
+
+
+def oracle(patients, columns, strata=None):
+    data = patients.assign(
+        **{f"c{k}": patients["cluster"] == k for k in (1, 2, 3)}, male=patients["sex"] == "m"
+    )
+    data[["a", "b", "c"]] = age_curves(patients, patients["age"].to_numpy())
+    data = data[[*columns.split(), "time", "event", *filter(None, [strata])]]
+    return CoxPHFitter().fit(data, "time", "event", strata=strata), data
+
+
+@pytest.mark.parametrize("strata", [None, "centre"])
+def test_cox_table_is_lifelines(patients, y, strata):
+    given = {"covariates": patients[["age", "sex"]][::-1], "strata": strata and patients[strata]}
+    table = tables.cox_regression(patients["cluster"], y, reference=2, **given)
+    full, _ = oracle(patients, "c1 c3 male a b c", strata)
+    rows = table[~table["is_reference"] & (table["term"] != "age")]
+    np.testing.assert_allclose(rows[RATIO], full.summary[SUMMARY][:3], rtol=2e-3)
+    assert list(table["size"][:3]) == list(patients["cluster"].value_counts().sort_index())
+
+    tests = table.groupby("term")["term_pvalue"].first()
+    for term, rest, df in (("subtype", "male a b c", 2), ("age", "c1 c3 male", 3)):
+        gain = full.log_likelihood_ - oracle(patients, rest, strata)[0].log_likelihood_
+        assert tests[term] == pytest.approx(chi2.sf(2 * gain, df), rel=1e-4)
+    quartiles = patients["age"].quantile([0.25, 0.5, 0.75], "nearest").to_numpy()
+    effect = age_curves(patients, quartiles) @ full.params_[["a", "b", "c"]]
+    shown = table[table["term"] == "age"]
+    np.testing.assert_allclose(shown["hazard_ratio"], np.exp(effect - effect[1]), rtol=1e-3)
+    assert shown["level"].iloc[1] == f"{quartiles[1]:g} (median)"
+
+    pairs = tables.pairwise_comparisons(patients["cluster"], y, **given)
+    np.testing.assert_allclose(pairs[RATIO].iloc[2], full.summary.loc["c3", SUMMARY], rtol=2e-3)
+    assert pairs["pvalue_holm"].min() == pytest.approx(3 * pairs["pvalue"].min())
+
+
+@pytest.mark.parametrize("strata", [None, "centre"])
+def test_proportional_hazards_check_is_lifelines(patients, y, strata):
+    given = {"covariates": patients[["sex"]], "strata": strata and patients[strata]}
+    table = tables.proportional_hazards(patients["cluster"] == 3, y, **given)
+    expected = proportional_hazard_test(*oracle(patients, "c3 male", strata), time_transform="km")
+    np.testing.assert_allclose(table["chi2"][:2], expected.summary["test_statistic"], rtol=2e-3)
+    assert list(table["df"]) == [1, 1, 2]
+
+
+def test_crossing_hazards_are_noticed():
+    rng, labels = np.random.default_rng(0), np.arange(300) % 3
+    y = pd.DataFrame({"time": rng.weibull(np.array([1, 1, 3])[labels]), "event": True})
+    check = tables.proportional_hazards(labels, y).iloc[0]
+    assert (check["df"], check["pvalue"] < 1e-6) == (2, True)
+
+
+def test_a_subtype_without_events(patients):
+    spared = patients.assign(event=patients["event"] & (patients["cluster"] != 1))
+    table = tables.cox_regression(spared["cluster"], spared[["time", "event"]])
+    assert list(table["is_reference"]) == [False, True, False]
+    with pytest.warns(Warning):
+        limit, _ = oracle(spared, "c1 c3")
+    np.testing.assert_allclose(table["hazard_ratio"], [0, 1, limit.hazard_ratios_["c3"]], rtol=1e-3)
+    assert table["term_pvalue"][0] == pytest.approx(limit.log_likelihood_ratio_test().p_value, 0.01)
+    pairs = tables.pairwise_comparisons(spared["cluster"], spared[["time", "event"]])
+    assert pairs["hazard_ratio"][0] == np.inf
+    assert pairs["pvalue_holm"][0] < 1e-6
+
+
+def test_a_covariate_that_repeats_the_strata_changes_nothing_else(patients, y):
+    plain = tables.cox_regression(patients["cluster"], y, strata=patients["centre"])
+    table = tables.cox_regression(
+        patients["cluster"], y, strata=patients["centre"], covariates=patients[["centre"]]
+    )
+    np.testing.assert_allclose(table[RATIO][:3], plain[RATIO], rtol=1e-6)
+    assert table[["hazard_ratio", "term_pvalue"]][4:].isna().all(axis=None)
+
+
+def test_an_unknown_reference(patients, y):
+    with pytest.raises(InputError, match="one of 1, 2, 3; got 9"):
+        tables.cox_regression(patients["cluster"], y, reference=9)
+
+
+def test_holm_by_hand():
+    np.testing.assert_allclose(holm([0.04, np.nan, 0.01, 0.03]), [0.06, np.nan, 0.03, 0.06])

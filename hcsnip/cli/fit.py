@@ -1,6 +1,7 @@
 """`hcsnip fit`: from cohort files to subtypes, their test and a report."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from hcsnip.cli.analysis_options import (
@@ -45,6 +46,7 @@ def run(args: argparse.Namespace) -> None:
     from hcsnip.report.run import column_names
     from hcsnip.report.subtypes import Request, report_subtypes
 
+    gc.freeze()  # Drawing makes many objects, and each collection would walk all the libraries.
     describe, pqa = (column_names(cohort.clinical, names) for names in (args.describe, args.pqa))
     request = Request(args.covariates, describe, pqa, gene_sets, args.times, args.reference)
     report_subtypes(plan_run(args, cohort), args.out, request)

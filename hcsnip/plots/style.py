@@ -9,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import LogLocator, NullLocator
 
 from hcsnip.support.types import Floats
@@ -48,9 +49,10 @@ def fix_layout(figure: Figure) -> None:
     """Find the layout once. A figure with a layout engine is drawn twice for each file."""
     engine = figure.get_layout_engine()
     if engine is not None:
-        engine.execute(figure)
         with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
             figure.set_layout_engine(None)
+        # One pass is enough for one panel, where the constrained layout takes two.
+        (TightLayoutEngine(pad=0.5) if len(figure.axes) == 1 else engine).execute(figure)
 
 
 def new_panels(count: int) -> tuple[Figure, list[Axes]]:

@@ -87,7 +87,7 @@ def kaplan_meier(
         columns = 1 + len(curves) // 17
         style.add_legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
     else:
-        style.add_legend(ax, lines, names, loc="best")
+        style.add_legend(ax, lines, names, loc=_free_corner(curves.values(), end))
 
     _table_cell(ax, "Number at risk", 0, 0, ha="left", weight="bold", nudge=-5)
     for row, (curve, name, color) in enumerate(zip(curves.values(), names, colors, strict=True), 1):
@@ -98,6 +98,21 @@ def kaplan_meier(
         for tick, count in zip(ticks, np.append(curve["at_risk"], 0)[reached], strict=True):
             _table_cell(ax, str(count), tick, row, ha="center")
     return figure
+
+
+def _free_corner(curves: Collection[pd.DataFrame], end: float) -> str:
+    """Where the legend covers no curve. matplotlib's own search runs at each drawing."""
+    early, late = (
+        [
+            np.append(1, curve["survival"])[np.searchsorted(curve["time"], share * end)]
+            for curve in curves
+        ]
+        for share in (0.33, 0.7)
+    )
+    height = 0.05 + 0.065 * len(curves)
+    if min(early) > height + 0.1:
+        return "lower left"
+    return "upper right" if max(late) < 1 - height else "best"
 
 
 def _draw_curve(ax: Axes, curve: pd.DataFrame, color: str, end: float) -> Any:

@@ -16,6 +16,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from hcsnip.plots.fonts import slim_fonts
 from hcsnip.plots.style import fix_layout
 from hcsnip.report.folder import FIGURES, replacing_results
 from hcsnip.report.section import Block, Headline, Picture, Section, Table
@@ -105,9 +106,11 @@ class Report:
         with replacing_results(Path(folder)) as scratch:
             if self.save_model is not None:
                 self.save_model(scratch / "model.json")
-            for name, figure in self.figures.items():
-                (scratch / FIGURES / f"{name}.svg").write_bytes(self._drawings[name])
-                (scratch / FIGURES / f"{name}.pdf").write_bytes(_draw(figure, "pdf"))
+            for name, drawing in self._drawings.items():
+                (scratch / FIGURES / f"{name}.svg").write_bytes(drawing)
+            with slim_fonts(self.figures.values()):
+                for name, figure in self.figures.items():
+                    (scratch / FIGURES / f"{name}.pdf").write_bytes(_draw(figure, "pdf"))
             texts = {
                 "report.html": self.html,
                 "summary.json": json.dumps(self.summary, indent=2, allow_nan=False) + "\n",

@@ -42,7 +42,7 @@ def finding(
     else:
         title = f"The profiles predict survival{beyond}, but form no reproducible subtypes"
         rest = (
-            f"None of the {n_clusters} groups that were found came back when patients were "
+            f"Not one of the {n_clusters} groups that were found came back when patients were "
             "resampled, so do not name them as subtypes."
         )
     evidence = (
@@ -57,7 +57,8 @@ def key_concordance(patients: Patients, held_out: HeldOut) -> KeyNumber:
         value = f"C = {gain['c_clinical']:.3f} → {gain['c_combined']:.3f}"
         meaning = "cross-validated C-index of the covariates, without and with the subtypes"
         return KeyNumber("c-index", value, f"{meaning}; 0.5 is chance, 1 is perfect")
-    meaning = sentences("cross-validated C-index", interval_in_words(held_out), patients.adjustment)
+    meaning = sentences("cross-validated C-index", interval_in_words(held_out))
+    meaning += f", {patients.adjustment}" if patients.adjustment else ""
     return KeyNumber(
         "c-index", f"C = {held_out.c_index:.3f}", f"{meaning}; 0.5 is chance, 1 is perfect"
     )

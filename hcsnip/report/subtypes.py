@@ -38,6 +38,10 @@ _BASIS = (
     "Here, and wherever survival is involved, each patient’s subtype comes from a fit that did not "
     "see their own outcome, so the figures are those to expect in similar new patients."
 )
+_CHANCE = (
+    "The search divides any cohort into groups, even one of pure noise. Since the test found "
+    "nothing, the differences between the “subtypes” below may well be chance."
+)
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,7 @@ def describe_fit(run: Run, request: Request, model: SurvivalSnipper) -> Report:
         is_positive=test.pvalue <= LEVEL and model.n_clusters_ > 1,
         key_numbers=keys,
         source=run.source,
-        cautions=run.cautions,
+        cautions=[*run.cautions, *[_CHANCE] * (test.pvalue > LEVEL and model.n_clusters_ > 1)],
         numbers=facts,
         methods=methods.subtype_recipe(facts, patients.covariate_names, patients.strata_names),
     )

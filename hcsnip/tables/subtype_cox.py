@@ -138,10 +138,11 @@ class SubtypeCox:
     def proportional_hazards(self) -> pd.DataFrame:
         contrasts = []
         for i, term in enumerate(self.terms):
-            rows = np.eye(term.columns.shape[1])
-            contrasts.append(
-                self._in_design(i, rows if term.sizes is None else rows - rows[term.reference])
-            )
+            rows = term.points
+            if term.sizes is None:  # A spline's own columns are too alike to be judged singly.
+                rows = np.unique(term.columns, axis=0)
+                rows = rows[np.linspace(0, len(rows) - 1, 12).astype(int)]
+            contrasts.append(self._in_design(i, rows - rows[term.reference]))
         tests = self.fit.drift_tests([*contrasts, np.vstack(contrasts)])
         table = pd.DataFrame(tests, columns=["chi2", "df", "pvalue"])
         table.insert(0, "term", [*(term.name for term in self.terms), ALL_TERMS])

@@ -1,5 +1,5 @@
 import pytest
-from cli.commands import CLASS, COHORT, hcsnip, write_cohort
+from cli.commands import CLASS, COHORT, FORMULA, hcsnip, write_cohort
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +15,11 @@ def cohort(home):
 @pytest.fixture(scope="session")
 def fitted(home):
     """What `fit` printed; its files are in home/fit."""
-    return hcsnip(home, f"fit {COHORT} --out fit --permutations 39 --seed 3 --pqa '{CLASS}' Centre")
+    genes = "\t".join(f"GENE{j}" for j in range(1, 13))
+    (home / "sets.gmt").write_text(f"{FORMULA}\t\t{genes}\n")
+    shown = f"--pqa '{CLASS}' Centre --describe '{CLASS}' age --label 'Age=age in years'"
+    options = f"--permutations 39 --seed 3 --gene-sets sets.gmt --times 10 20 {shown}"
+    return hcsnip(home, f"fit {COHORT} --out fit {options}")
 
 
 @pytest.fixture(scope="session")

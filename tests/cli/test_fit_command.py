@@ -45,12 +45,12 @@ def test_pqa_skips_patients_without_a_label(home, cohort, fitted):
 
 def test_page_leads_with_the_finding_and_keeps_names_as_text(home, fitted):
     page, saved = page_text(home / "fit"), summary(home / "fit")
-    assert page.index("they predict survival</h1>") < page.index("p = 0.025") < page.index("<img")
+    assert page.index(f"<h1>{saved['finding']}</h1>") < page.index("p = 0.025") < page.index("<img")
     assert saved["markers"][0]["feature"] == MARKUP
     assert "&lt;script&gt;" in page
     assert not any(text in page for text in ("<script", CLASS, "://", str(home)))
     assert "<b>Seed:</b> 3." in page
-    assert len(list(home.glob("fit/figures/*.pdf"))) == page.count("<img") == 8
+    assert len(list(home.glob("fit/figures/*.pdf"))) == page.count("<img") == 11
 
 
 def test_predict(home, cohort, fitted):
@@ -73,7 +73,7 @@ def test_predict_warns_of_normal_tissue(home, cohort, fitted):
     assert "barcodes, 'TCGA-AA-0001-11' are not tumours" in warning
 
 
-def test_adjusted_fit_with_settings_and_a_drawn_seed(home, cohort):
+def test_adjusted_fit_with_settings(home, cohort):
     X, y, clinical = cohort
     options = "--covariates age stage --strata centre --n-features 12 --guidance 0 --log false"
     hcsnip(home, f"fit {COHORT} --out adjusted --permutations 9 --jobs 1 {options}")
@@ -123,6 +123,11 @@ def test_one_cluster_is_said_plainly(home):
         (f"fit {COHORT} --out bad --pqa center", 1, "Near matches: 'centre'"),
         (f"fit {COHORT} --out bad --pqa sample", 1, "Column 'sample': PQA needs"),
         (f"fit {COHORT} --out bad --linkage wart", 1, "got 'wart'"),
+        (f"fit {COHORT} --out bad --describe sample", 1, "'sample' is not numeric, and has 89"),
+        (f"fit {COHORT} --out bad --gene-sets clinical.csv", 1, "In a GMT file"),
+        (f"fit {COHORT} --out bad --label age", 2, "must be COLUMN=NAME"),
+        (f"fit {COHORT} --out bad --times 0", 1, "times must be above 0"),
+        (f"fit {COHORT} --out bad --reference 40", 1, "reference must be a subtype"),
         ("fit absent.csv clinical.csv --time months --event status --out bad", 1, "absent.csv"),
         ("predict clinical.csv new.csv", 1, "not an hcsnip model"),
         ("predict fit/model.json new.csv --covariates clinical.csv", 1, "without covariates"),

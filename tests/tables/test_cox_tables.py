@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines import CoxPHFitter
+from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.statistics import proportional_hazard_test
 from scipy.interpolate import CubicSpline
 from scipy.stats import chi2
@@ -60,6 +60,19 @@ def test_proportional_hazards_check_is_lifelines(patients, y, strata):
     expected = proportional_hazard_test(*oracle(patients, "c3 male", strata), time_transform="km")
     np.testing.assert_allclose(table["chi2"][:2], expected.summary["test_statistic"], rtol=2e-3)
     assert list(table["df"]) == [1, 1, 2]
+
+
+def test_a_spline_is_checked_whole(patients, y):
+    table = tables.proportional_hazards(patients["cluster"], y, covariates=patients[["age"]])
+    fit, data = oracle(patients, "c2 c3 a b c")
+    residuals = fit.compute_residuals(data, "schoenfeld")
+    curve = KaplanMeierFitter().fit(data["time"], data["event"])
+    clock = curve.predict(data["time"][residuals.index]).to_numpy()
+    score = (clock - clock.mean()) @ residuals
+    assert list(table["df"]) == [2, 3, 5]
+    assert table["chi2"][2] == pytest.approx(
+        score @ fit.variance_matrix_ @ score / clock.var(), 1e-3
+    )
 
 
 def test_crossing_hazards_are_noticed():

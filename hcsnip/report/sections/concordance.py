@@ -70,9 +70,7 @@ def by_layer(table: pd.DataFrame | None, together: float) -> Section:
     title = "What each layer predicts alone"
     if table is None or table["c_index"].isna().all():
         return Section(title)
-    # A row for all layers together, if the table has one, is no single layer.
-    alone = table["c_index"][table["c_index"] != together]
-    best = alone.idxmax() if alone.notna().any() else table["c_index"].idxmax()
+    best = table["c_index"].idxmax()
     own = table.loc[best, "c_index"]
     text = f"The best single layer is {best}, with C = {own:.3f}; all give {together:.3f}."
     if together - own < 0.01:

@@ -1,6 +1,5 @@
 """What sets the subtypes apart: the heatmap, the markers, and the gene sets they fall in."""
 
-import numpy as np
 import pandas as pd
 
 from hcsnip import plots, tables
@@ -36,16 +35,13 @@ def markers(
     shown = {"Subtype": clusters}
     if "layer" in keys:
         shown["Layer"] = [own["layer"].iloc[0] for own in groups]
-    shown |= {
-        "Raised": [_named(own, 1) for own in groups],
-        "Lowered": [_named(own, -1) for own in groups],
-    }
+    shown["Markers"] = list(map(_named, groups))
     meaning = (
         "In brackets, the subtype’s mean less that of the other patients, in standard deviations, "
         "without adjustment. There are no p-values, because the same data made the subtypes. "
         "ranked_markers.csv ranks every feature; these rows are in"
     )
-    # Six digits halve a file that can have a hundred thousand rows.
+    # Rounding halves a file that can have a hundred thousand rows.
     rounded = ranked.round({"effect_size": 6, "difference": 6})
     blocks = (
         Picture("heatmap", figure, "The markers of each subtype", caption),
@@ -70,9 +66,8 @@ def no_markers() -> Section:
     return Section("Markers", [Table("markers", table)], {"markers": []})
 
 
-def _named(rows: pd.DataFrame, sign: int) -> str:
-    own = rows[np.sign(rows["effect_size"]) == sign]
-    return ", ".join(f"{row.feature}\u00a0({row.effect_size:+.1f})" for row in own.itertuples())
+def _named(rows: pd.DataFrame) -> str:
+    return ", ".join(f"{row.feature}\u00a0({row.effect_size:+.1f})" for row in rows.itertuples())
 
 
 def pathways(ranked: pd.DataFrame, gene_sets: GeneSets | None) -> Section:
@@ -93,7 +88,7 @@ def pathways(ranked: pd.DataFrame, gene_sets: GeneSets | None) -> Section:
     text = sentences(
         f"Gene sets with at least {FEWEST_IN_A_SET} measured features were tested: "
         f"{table['gene_set'].nunique():,} of {len(gene_sets):,}.",
-        f"None holds more markers than chance explains, at a false discovery rate (FDR) of {_FDR}."
+        f"No set holds more markers than chance explains, at a false discovery rate (FDR) of {_FDR}."
         if best.empty
         else "Those below hold more of a subtype’s markers than the measured features would give. "
         "Genes of one pathway move together, which the test ignores, so read the false discovery "

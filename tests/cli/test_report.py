@@ -1,0 +1,98 @@
+"""The sections of the report on a fit, from the command and from Python."""
+
+import html
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli.commands import FORMULA, page_text, summary
+from lifelines import CoxPHFitter, KaplanMeierFitter
+
+from hcsnip import InputError, SurvivalSnipper, subtype_report
+from hcsnip.report.page import Report
+from hcsnip.report.patients import Patients, unit_in
+from hcsnip.report.section import Headline
+from hcsnip.report.sections import concordance
+from hcsnip.report.sections.cox import cox_model
+from hcsnip.report.sections.survival import survival_by_subtype
+from hcsnip.report.subtype_headline import finding
+
+
+def page_of(*sections):
+    return Report(Headline("", "", False, [], ""), sections).html
+
+
+def test_survival_tables_use_the_held_out_labels(home, cohort, fitted):
+    read = {path.stem: pd.read_csv(path) for path in home.glob("fit/*.csv")}
+    y, labels = cohort[1], read["held_out"]["cluster"].to_numpy()
+    subtypes = read["cox"].set_index("level")
+    data = pd.get_dummies(labels).set_axis(y.index).drop(columns=subtypes["is_reference"].idxmax())
+    oracle = CoxPHFitter().fit(data.join(y), "time", "event")
+    np.testing.assert_allclose(subtypes["hazard_ratio"][data.columns], oracle.hazard_ratios_, 1e-3)
+    first = y[labels == 1]
+    expected = KaplanMeierFitter().fit(first["time"], first["event"]).predict([10, 20])
+    np.testing.assert_allclose(read["survival_at_times"]["survival"][:2], expected)
+    assert set(read["enrichment"]["gene_set"]) == {f"'{FORMULA}"}
+    assert len(read["ranked_markers"]) == 30 * summary(home / "fit")["n_clusters"]
+
+    page = page_text(home / "fit")
+    assert "<td>Age in years</td>" in page
+    assert {"cox", "characteristics"} <= set(re.findall(r'id="table-(\w+)"', page)) <= set(read)
+
+
+def test_one_call_from_python(home, cohort, fitted):
+    X, y, clinical = cohort
+    data = SimpleNamespace(X=X, y=y[::-1], clinical=clinical.sort_values("age"))
+    model = SurvivalSnipper().fit(X, y)
+    report = subtype_report(model, data, describe="age", n_permutations=39, random_state=3)
+    saved = summary(home / "fit")
+    for key in ("finding", "pvalue", "cox_pvalue", "n_clusters"):
+        assert report.summary[key] == saved[key]
+    assert report.summary["characteristics"][0]["pvalue"] == saved["characteristics"][1]["pvalue"]
+    framed = re.fullmatch('<iframe [^<]* srcdoc="([^"]*)"></iframe>', report._repr_html_())
+    assert html.unescape(framed[1]).count("<img") == len(report.figures)
+    with pytest.raises(InputError, match="not what this cohort gives"):
+        subtype_report(model, data, covariates="age")
+
+
+def test_adjusted_and_unadjusted_figures_are_labelled(cohort):
+    _, y, clinical = cohort
+    given = {"covariates": clinical[["age"]], "strata": clinical[["centre"]]}
+    patients = Patients(clinical["arm"], y, "months", "", names={"age": "years lived"}, **given)
+    assert page_of(survival_by_subtype(patients)).count("Not adjusted.") == 3
+    page = page_of(cox_model(patients))
+    assert "adjusted for years lived, within each centre" in page
+    assert (page.count("<th>Adjusted hazard ratio"), page.count("<th>Hazard ratio")) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("unstable", "title"),
+    [
+        ([], "3 subtypes were found"),
+        ([2], "and 2 subtypes are reproducible"),
+        ([1, 2, 3], "but form no reproducible subtypes"),
+    ],
+)
+def test_the_headline_counts_only_subtypes_that_come_back(unstable, title):
+    value = dict(zip(concordance.ADDED_VALUE, [0.76, 0.6, 0.776, 0.016, -0.002, 0.03], strict=True))
+    patients, held_out = SimpleNamespace(covariate_names="age"), SimpleNamespace(added_value=value)
+    headline, evidence = finding(3, unstable, 0.01, patients, held_out)
+    assert title in headline
+    assert "0.760 for age, and 0.776 with the subtypes added: no clear gain" in evidence
+    assert concordance.added_value(value, "age").numbers == {"added_value": value}
+
+
+def test_studies_and_layers():
+    table = pd.DataFrame({"c_index": [0.66, 0.55]}, ["mrna", "cnv"])
+    table = table.assign(ci_low=table["c_index"] - 0.1, ci_high=table["c_index"] + 0.1)
+    assert "above chance in 1 of 2 studies" in page_of(concordance.by_study(table))
+    for together, would_do in ((0.66, True), (0.665, True), (0.7, False)):
+        page = page_of(concordance.by_layer(table, together))
+        assert ("layer is mrna" in page, "one layer would do" in page) == (True, would_do)
+
+
+def test_the_unit_of_time_is_read_from_the_column():
+    names = ["OS_MONTHS", "days_to_death days_to_last_followup", "time", "os_days_5_year"]
+    assert list(map(unit_in, names)) == ["months", "days", None, None]

@@ -33,7 +33,7 @@ def subtype_report(
     labels: Mapping[str, str] | None = None,
     times: Sequence[float] = (),
     reference: int | None = None,
-    time_unit: str = "time",
+    time_unit: str | None = None,
     n_permutations: int = 999,
     random_state: Seed = 0,
 ) -> Report:
@@ -58,8 +58,8 @@ def subtype_report(
         When to give survival, AUC and calibration. By default, up to three round times.
     reference : int, optional
         The subtype that hazard ratios compare with. By default, the first that has five events.
-    time_unit : str
-        Such as "days" or "months".
+    time_unit : str, optional
+        Such as "days" or "months". By default, the cohort's own, if it has one.
     n_permutations : int
         The smallest possible p-value is 1 / (`n_permutations` + 1).
     random_state : int, Generator or None
@@ -96,7 +96,7 @@ def subtype_report(
         clone(model),
         sources=(),
         outcome="time to the event",
-        time_unit=time_unit,
+        time_unit=time_unit or cohort.time_unit or "time",
         n_permutations=n_permutations,
         seed=check_seed(random_state),
         announce=lambda step: None,

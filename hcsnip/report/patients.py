@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hcsnip.report.wording import listed, number
+from hcsnip.report.wording import listed, number, with_unit
 from hcsnip.support.outcome import check_y
 from hcsnip.support.types import Floats
 from hcsnip.tables.inputs import check_times
@@ -45,7 +45,8 @@ class Patients:
     reference: Hashable | None = None
 
     def name_of(self, column: str) -> str:
-        return self.names.get(column, column)
+        name = self.names.get(column, column)
+        return f"known {name}" if name.casefold() == "subtype" else name
 
     @property
     def covariate_names(self) -> str:
@@ -80,7 +81,7 @@ class Patients:
 
     @property
     def time_label(self) -> str:
-        return f"Time ({self.time_unit})"
+        return with_unit("Time", self.time_unit)
 
     def time_name(self, time: float) -> str:
         if self._year is None:

@@ -15,7 +15,7 @@ from hcsnip.estimators.treatment import TreatmentSelector
 from hcsnip.readers import Cohort, pick_column
 from hcsnip.report.page import Report
 from hcsnip.report.section import KeyNumber
-from hcsnip.report.wording import number
+from hcsnip.report.wording import number, with_unit
 
 LEVEL = 0.05
 FOLDS = 5
@@ -55,7 +55,7 @@ class Run:
 
     @property
     def time_label(self) -> str:
-        return f"Time ({self.time_unit})"
+        return with_unit("Time", self.time_unit)
 
     @property
     def stratum(self) -> pd.Series | None:

@@ -190,10 +190,12 @@ def _biology(
     tracks = run.cohort.clinical[drawable].rename(
         columns=lambda name: capital(patients.name_of(name))
     )
+    study = [] if run.cohort.batch is None else [run.cohort.batch.rename("Study")]
+    tracks = pd.concat([tracks, *study, _depths(X)], axis=1)
     profiles = prepared_profiles(model, X)
     ranked = tables.ranked_markers(labels, profiles)
     return [
-        markers(ranked, labels, profiles, pd.concat([tracks, _depths(X)], axis=1), patients.score),
+        markers(ranked, labels, profiles, tracks, patients.score),
         pathways(ranked, request.gene_sets),
     ]
 

@@ -47,7 +47,11 @@ def pvalue(value: float) -> str:
     if np.isnan(value):
         return ""
     return (
-        "< 0.0001" if value < 1e-4 else f"{value:.3f}" if 0.045 <= value < 0.055 else f"{value:.2g}"
+        "<\u00a00.0001"
+        if value < 1e-4
+        else f"{value:.3f}"
+        if 0.045 <= value < 0.055
+        else f"{value:.2g}"
     )
 
 
@@ -63,6 +67,8 @@ def with_intervals(table: pd.DataFrame, column: str, form: str) -> list[str]:
 
 def capital(text: str) -> str:
     """The first letter in capitals, unless the word has its own, as pT and mRNA do."""
+    if len(text) == 2 and text.islower():  # er, pr
+        return text.upper()
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
@@ -72,3 +78,8 @@ def once(names: Iterable[object]) -> list[str]:
     return [
         "" if name == above else name for name, above in zip(texts, [None, *texts], strict=False)
     ]
+
+
+def with_unit(quantity: str, time_unit: str) -> str:
+    """A column that is merely called "time" states no unit."""
+    return quantity if time_unit.casefold() == "time" else f"{quantity} ({time_unit})"

@@ -83,7 +83,9 @@ class SubtypeCox:
             f"{float(f'{v:.4g}'):g} ({n})" for v, n in zip(shown, names, strict=False)
         ]
         if len(shown) < 3:  # most patients share one value, such as 0
-            shown = np.quantile(np.unique(values), (0, 0.5, 0.75), method="nearest")
+            usual = np.quantile(values, 0.5, method="nearest")
+            others = np.quantile(values[values != usual], (0.25, 0.75), method="nearest")
+            shown = np.unique([usual, *others])
             levels = [f"{float(f'{value:.4g}'):g}" for value in shown]
         reference = int(np.abs(shown - np.median(values)).argmin())
         return _Term(

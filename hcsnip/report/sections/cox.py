@@ -8,7 +8,7 @@ from hcsnip.report.patients import Patients
 from hcsnip.report.run import LEVEL
 from hcsnip.report.section import Block, Picture, Section, Table, Text
 from hcsnip.report.wording import capital, listed, once, p_is, ratios, sentences
-from hcsnip.tables.subtype_cox import ALL_TERMS, SubtypeCox
+from hcsnip.tables.subtype_cox import ALL_TERMS, SUBTYPE, SubtypeCox
 
 _EVENTS_PER_COEFFICIENT = 5
 
@@ -19,6 +19,11 @@ def cox_model(patients: Patients) -> Section:
     )
     table, pairs, check = model.table(), model.pairwise(), model.proportional_hazards
     pvalue, adjustment = table["term_pvalue"].iloc[0], patients.adjustment
+    # A clinical column may be called "subtype" too, so the terms are named by position.
+    covariates = () if patients.covariates is None else patients.covariates.columns
+    names = dict(
+        zip(check["term"], [SUBTYPE, *map(patients.name_of, covariates), ALL_TERMS], strict=True)
+    )
     reference = table.loc[table["is_reference"], "level"].iloc[0]
     ratio = f"{'Adjusted hazard' if adjustment else 'Hazard'} ratio (95% interval)"
     verdict = "differ" if pvalue <= LEVEL else "do not differ significantly"
@@ -31,7 +36,7 @@ def cox_model(patients: Patients) -> Section:
     )
     is_first = ~table["term"].duplicated()
     shown = {
-        "Term": once(capital(patients.name_of(term)) for term in table["term"]),
+        "Term": once(capital(names[term]) for term in table["term"]),
         "Level": table["level"],
         "Patients": _counts(table["size"]),
         "Events": _counts(table["events"]),
@@ -42,13 +47,15 @@ def cox_model(patients: Patients) -> Section:
     caption = sentences(
         patients.covariate_names and "Each term is adjusted for all the others.",
         patients.strata_names and f"Patients are compared within each {patients.strata_names}.",
+        table["hazard_ratio"].isin([0, float("inf")]).any()
+        and "A ratio of 0 or ∞ has no interval: one side had no events while both were followed.",
         table["size"].isna().any()
         and "The effect of a number may curve, so it is shown at three of its values.",
     )
-    figure = plots.cox_forest(table, labels=patients.names)
+    figure = plots.cox_forest(table, labels=names)
     blocks: list[Block] = [
         Text(opening),
-        *_cautions(patients, model, check),
+        *_cautions(patients, model, names),
         Picture(
             "hazard-ratios",
             figure,
@@ -57,7 +64,7 @@ def cox_model(patients: Patients) -> Section:
         ),
         Table("cox", table, shown, "Cox model", caption, n_labels=2),
         _pairs(pairs, ratio),
-        _check(patients, check),
+        _check(check, names),
     ]
     methods = sentences(
         f"Hazard ratios come from one Cox model{f', {adjustment}' if adjustment else ''} "
@@ -81,12 +88,13 @@ def _counts(column: pd.Series) -> list[str]:
     return ["" if pd.isna(count) else f"{count:,}" for count in column]
 
 
-def _cautions(patients: Patients, model: SubtypeCox, check: pd.DataFrame) -> list[Text]:
+def _cautions(patients: Patients, model: SubtypeCox, names: dict[str, str]) -> list[Text]:
+    check = model.proportional_hazards
     drifting = check.loc[(check["pvalue"] <= LEVEL) & (check["term"] != ALL_TERMS), "term"]
     events = patients.y["event"].sum()
     text = sentences(
         len(drifting)
-        and f"The effect of {listed(map(patients.name_of, drifting))} seems to change with time, "
+        and f"The effect of {listed(drifting.map(names))} seems to change with time, "
         "so those ratios are averages over the follow-up.",
         events < _EVENTS_PER_COEFFICIENT * model.fit.rank
         and f"{events} events are few for {model.fit.rank} coefficients, so these ratios and "
@@ -108,10 +116,10 @@ def _pairs(pairs: pd.DataFrame, ratio: str) -> Table:
     )
 
 
-def _check(patients: Patients, check: pd.DataFrame) -> Table:
-    rows = check.dropna().head(1 if patients.covariates is None else len(check))
+def _check(check: pd.DataFrame, names: dict[str, str]) -> Table:
+    rows = (check if len(check) > 2 else check.head(1)).dropna()
     shown = {
-        "Term": [capital(patients.name_of(term)) for term in rows["term"]],
+        "Term": [capital(names[term]) for term in rows["term"]],
         "χ²": rows["chi2"].map("{:.1f}".format),
         "Degrees of freedom": rows["df"],
         "p": rows["pvalue"].map(wording.pvalue),

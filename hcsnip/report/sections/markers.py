@@ -88,7 +88,7 @@ def pathways(ranked: pd.DataFrame, gene_sets: GeneSets | None) -> Section:
     text = sentences(
         f"Gene sets with at least {FEWEST_IN_A_SET} measured features were tested: "
         f"{table['gene_set'].nunique():,} of {len(gene_sets):,}.",
-        f"No set holds more markers than chance explains, at a false discovery rate (FDR) of {_FDR}."
+        f"No set holds more markers than chance explains (false discovery rate {_FDR})."
         if best.empty
         else "Those below hold more of a subtype’s markers than the measured features would give. "
         "Genes of one pathway move together, which the test ignores, so read the false discovery "

@@ -9,7 +9,7 @@ from hcsnip import plots, tables
 from hcsnip.plots.style import group_colors
 from hcsnip.report.patients import Patients
 from hcsnip.report.section import Block, Picture, Section, Table, Text
-from hcsnip.report.wording import listed, median_time, sentences, whole, with_intervals
+from hcsnip.report.wording import listed, median_time, sentences, whole, with_intervals, with_unit
 from hcsnip.tables.survival import medians_of, read_off
 
 
@@ -39,7 +39,9 @@ def survival_by_subtype(patients: Patients, unstable: Collection[int] = ()) -> S
         "Subtype": medians["cluster"],
         "Patients": medians["size"].map(whole),
         "Events": medians["events"].map(whole),
-        f"Median survival ({patients.time_unit})": medians["median_survival"].map(median_time),
+        with_unit("Median survival", patients.time_unit): medians["median_survival"].map(
+            median_time
+        ),
         "95% interval": [
             ""
             if np.isinf(row.ci_low)

@@ -72,7 +72,8 @@ def cox_forest(
     check_columns(table, "table", ["term", "level", *RATIO_COLUMNS])
     names: list[str] = []
     rows: list[int] = []
-    colors, headings = [], []
+    colors: list[str] = []
+    headings = []
     for term, own in table.groupby("term", sort=False):
         headings.append(len(names))
         title = str((labels or {}).get(term, term))

@@ -85,9 +85,10 @@ def marker_heatmap(
     layers, names = split_layers(pd.RangeIndex(values.shape[1]) if features is None else features)
     count = check_count(n_markers, "n_markers", most=200)
     count = max(count // layers.nunique(), min(count, 8))
-    effect = effect_sizes(values, groups.codes)[1]
+    effect = effect_sizes(values, groups.codes, layers)[1]
 
-    figure = style.PlotFigure(layout="none")
+    figure = style.PlotFigure()
+    style.drop_layout(figure)
     ax = figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
     ax.set_axis_off()
     top, keys = _draw_subtypes(ax, groups.codes, groups.levels), list[_Key]()

@@ -45,12 +45,17 @@ def new_figure(size: tuple[float, float] = (5.6, 3.8)) -> Figure:
     return PlotFigure(figsize=size, layout="constrained")
 
 
+def drop_layout(figure: Figure) -> None:
+    """Leave the figure without a layout engine, whatever the user's rcParams ask for."""
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+
+
 def fix_layout(figure: Figure) -> None:
     """Find the layout once. A figure with a layout engine is drawn twice for each file."""
     engine = figure.get_layout_engine()
     if engine is not None:
-        with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
-            figure.set_layout_engine(None)
+        drop_layout(figure)
         # One pass is enough for one panel, where the constrained layout takes two.
         (TightLayoutEngine(pad=0.5) if len(figure.axes) == 1 else engine).execute(figure)
 

@@ -45,13 +45,16 @@ class Report:
     sections: Sequence[Section]
     save_model: Callable[[Path], None] | None = None
 
+    def _parts(self) -> list[Headline | Section]:
+        return [self.headline, *self.sections]
+
     def _blocks(self) -> list[Block]:
         return [block for section in self.sections for block in section.blocks]
 
     @property
     def summary(self) -> dict[str, Any]:
         numbers = {"finding": self.headline.finding, "evidence": self.headline.evidence}
-        for part in (self.headline, *self.sections):
+        for part in self._parts():
             numbers.update(part.numbers)
         return _strict(numbers)
 
@@ -82,7 +85,7 @@ class Report:
         return environment.get_template("page.html").render(
             headline=self.headline,
             sections=[section for section in self.sections if section.is_printed],
-            methods=[part.methods for part in (self.headline, *self.sections) if part.methods],
+            methods=[part.methods for part in self._parts() if part.methods],
             summary=self.summary,
             contents=contents,
             images={name: b64encode(svg).decode() for name, svg in self._drawings.items()},

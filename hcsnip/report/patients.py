@@ -58,7 +58,11 @@ class Patients:
 
     @property
     def stratum(self) -> pd.Series | None:
-        return None if self.strata is None else self.strata.groupby(list(self.strata)).ngroup()
+        return (
+            None
+            if self.strata is None
+            else self.strata.groupby(list(self.strata), observed=True).ngroup()
+        )
 
     @property
     def adjustment(self) -> str:

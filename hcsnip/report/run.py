@@ -60,7 +60,8 @@ class Run:
     @property
     def stratum(self) -> pd.Series | None:
         """Each patient's combination of the `strata` columns."""
-        return self.cohort.clinical.groupby(list(self.strata)).ngroup() if self.strata else None
+        columns, clinical = list(self.strata), self.cohort.clinical
+        return clinical.groupby(columns, observed=True).ngroup() if columns else None
 
     def test(self, model: SurvivalSnipper | TreatmentSelector, **data: Any) -> PermutationTest:
         self.announce(f"Testing with {self.n_permutations:,} permutations (seed {self.seed})")

@@ -119,7 +119,7 @@ def _numbers(column: pd.Series, groups: Grouped) -> tuple[list[list[str]], _Test
     parts = [values[known & (groups.codes == code)] for code in range(len(groups.levels))]
     cells = [MEDIAN]
     for part in (values[known], *parts):
-        quartiles = np.quantile(part, (0.5, 0.25, 0.75)) if len(part) else []
+        quartiles = np.quantile(part, (0.5, 0.25, 0.75)) if len(part) else np.empty(0)
         digits = [f"{q:.0f}" if abs(q) >= 100 else f"{q:.3g}" for q in quartiles]
         cells.append("{} ({} to {})".format(*digits) if digits else "")
     tested = [part for part in parts if len(part)]

@@ -1,6 +1,6 @@
 """What the tables share: inputs matched by sample name, and corrected p-values."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints
 
 Z = float(norm.ppf(0.975))
-Outcome = pd.DataFrame | np.ndarray
+Outcome: TypeAlias = pd.DataFrame | np.ndarray
 
 
 class Grouped(NamedTuple):

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, stats
 
-from hcsnip.support.checks import check_count, check_profiles, varying
+from hcsnip.support.checks import check_count, check_profiles
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.feature_names import feature_key
 from hcsnip.support.types import Floats, Ints
@@ -34,7 +34,7 @@ def ranked_markers(labels: ArrayLike, profiles: pd.DataFrame | np.ndarray) -> pd
     profiles : DataFrame or array
         Samples × features, on a log scale or a similar one; columns with two levels are layers.
         Gaps count as the feature's mean. Features that are constant, or missing in over half of
-        the patients, are left out.
+        the patients who have their layer, are left out.
 
     Returns
     -------
@@ -52,7 +52,7 @@ def ranked_markers(labels: ArrayLike, profiles: pd.DataFrame | np.ndarray) -> pd
     values, samples, names = check_profiles(profiles, "profiles")
     groups = labels_of_rows(labels, len(values), samples)
     layers, features = split_layers(pd.RangeIndex(values.shape[1]) if names is None else names)
-    difference, effect = effect_sizes(values, groups.codes)
+    difference, effect = effect_sizes(values, groups.codes, layers)
     parts = []
     for code, cluster in enumerate(groups.levels):
         for layer in layers.unique():
@@ -72,27 +72,30 @@ def split_layers(columns: pd.Index) -> tuple[pd.Index, pd.Index]:
     return pd.Index([""] * len(columns)), columns
 
 
-def effect_sizes(values: Floats, codes: Ints) -> tuple[Floats, Floats]:
+def effect_sizes(values: Floats, codes: Ints, layers: pd.Index) -> tuple[Floats, Floats]:
     """Clusters × features: the mean less the others', and Cohen's d. NaN where there is none."""
-    n, members = len(codes), np.eye(codes.max() + 1)[:, codes]
+    (n, p), members = values.shape, np.eye(codes.max() + 1)[:, codes]
     size = members.sum(axis=1, keepdims=True)
-    difference, effect = np.full((2, len(size), values.shape[1]), np.nan)
     if len(size) < 2 or n < 3:
-        return difference, effect
-    width = max(1, 2**21 // n)  # columns at a time, to keep the copies small
-    for first in range(0, values.shape[1], width):
-        block, where = values[:, first : first + width], np.s_[:, first : first + width]
-        gaps = np.isnan(block)
-        count = n - gaps.sum(axis=0)
-        centred = np.where(gaps, 0, block)
-        centred -= centred.sum(axis=0) / np.maximum(count, 1)
-        centred[gaps] = 0
-        squares = np.einsum("ij,ij->j", centred, centred)
-        apart = np.where(varying(block) & (2 * count >= n), members @ centred, np.nan)
-        apart *= n / (size * (n - size))
-        within = np.maximum(squares - apart**2 * size * (n - size) / n, 1e-12 * squares + 1e-300)
-        difference[where], effect[where] = apart, apart / np.sqrt(within / (n - 2))
-    return difference, effect
+        return np.full((len(size), p), np.nan), np.full((len(size), p), np.nan)
+    sums, mean, squares, count = np.empty((len(size), p)), np.empty(p), np.empty(p), np.full(p, n)
+    width = max(16, 2**17 // n)  # columns at a time, so that the copies stay in the cache
+    for first in range(0, p, width):
+        own = slice(first, first + width)
+        centred = np.array(values[:, own])
+        gaps = np.isnan(centred)
+        if has_gaps := gaps.any():
+            count[own], centred[gaps] = n - gaps.sum(axis=0), 0
+        mean[own] = centred.sum(axis=0) / np.maximum(count[own], 1)
+        centred -= mean[own]
+        if has_gaps:
+            centred[gaps] = 0
+        sums[:, own], squares[own] = members @ centred, np.einsum("ij,ij->j", centred, centred)
+    in_layer = pd.Series(count).groupby(layers.to_numpy()).transform("max").to_numpy()
+    is_usable = (squares > 1e-22 * n * mean**2) & (2 * count >= in_layer)
+    difference = np.where(is_usable, sums, np.nan) * n / (size * (n - size))
+    within = np.maximum(squares - difference**2 * size * (n - size) / n, 1e-12 * squares + 1e-300)
+    return difference, difference / np.sqrt(within / (n - 2))
 
 
 def enrichment(

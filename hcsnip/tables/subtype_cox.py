@@ -46,7 +46,8 @@ class SubtypeCox:
     ) -> None:
         groups = check_labels(labels, y, covariates, strata)
         n, levels = len(groups.codes), groups.levels.tolist()
-        self.outcome, self.strata = groups.outcome(y), np.zeros(n, np.int64)
+        self.outcome = groups.outcome(y)
+        self.strata: Ints = np.zeros(n, np.int64)
         if strata is not None:
             self.strata = check_groups(strata, "strata", n, groups.samples)[0]
         subtypes = self._categories(SUBTYPE, groups.codes, levels)

@@ -138,8 +138,8 @@ def round_times(outcome: Survival, year: float | None = None) -> Floats:
 
     They are whole years if the length of a `year` is known and the follow-up allows.
     """
-    first, last = outcome.time[outcome.event].min(), np.quantile(outcome.time, 0.9)
+    first, last = outcome.time[outcome.event].min(), float(np.quantile(outcome.time, 0.9))
     usual = np.array([1, 3, 5, 10]) * (year or np.inf)
-    even = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, last or 1)).round(10)
+    even = np.round(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, last or 1), 10)
     usual, even = (t[(t > 0) & (t >= first) & (t < last)][-3:] for t in (usual, even))
     return usual if len(usual) > 1 else even

@@ -60,7 +60,7 @@ def test_effect_sizes_follow_from_the_t_statistic(patients, profiles):
     expected = t * np.sqrt(1 / inside.sum() + 1 / (~inside).sum())
     np.testing.assert_allclose(own.loc[profiles.columns, "effect_size"], expected)
     assert list(own.index) == list(profiles.columns[np.argsort(-abs(expected))])
-    layered = tables.ranked_markers(labels, pd.concat({"a": profiles, "b": profiles}, axis=1))
+    layered = tables.ranked_markers(labels, pd.concat({"a": profiles, "b": profiles[:90]}, axis=1))
     assert layered.groupby("layer")["rank"].max().to_dict() == {"a": 100, "b": 100}
 
 

@@ -19,7 +19,7 @@ def accuracy(patients: Patients, first: Sequence[Block] = ()) -> Section:
     blocks, numbers, methods = list(first), {}, []
     if len(patients.times) and patients.score is not None:
         numbers["auc"] = tables.time_dependent_auc(patients.score, patients.y, patients.times)
-        blocks += _auc(patients, numbers["auc"])
+        blocks += _auc(patients, patients.score, numbers["auc"])
         methods.append(
             "The time-dependent AUC is the cumulative/dynamic one, with events weighted by the "
             "inverse Kaplan-Meier chance of being uncensored. Its interval is DeLong’s, on the "
@@ -51,12 +51,12 @@ def risk_groups(patients: Patients, groups: pd.Series) -> Picture:
     return Picture("held-out-survival", figure, "Survival by predicted risk", caption)
 
 
-def _auc(patients: Patients, table: pd.DataFrame) -> list[Block]:
+def _auc(patients: Patients, score: pd.Series, table: pd.DataFrame) -> list[Block]:
     y = patients.y
     event_times = np.sort(y["time"][y["event"].astype(bool)])
     start, end = event_times[:_FEWEST_EVENTS][-1], y["time"].quantile(0.9)
     grid = np.union1d(np.linspace(start, end, _POINTS) if 0 < start < end else [], patients.times)
-    curve = tables.time_dependent_auc(patients.score, y, grid)
+    curve = tables.time_dependent_auc(score, y, grid)
     shown = {
         "Time": [capital(patients.time_name(time)) for time in table["time"]],
         "Events by then": table["events"].map(whole),

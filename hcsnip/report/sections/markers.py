@@ -9,6 +9,7 @@ from hcsnip.report.wording import once, pvalue, sentences
 from hcsnip.tables.markers import FEWEST_IN_A_SET, MOST_MARKERS, GeneSets
 
 _LISTED = 10
+_ROWS = 40
 _SETS_LISTED = 5
 _FDR = 0.05
 
@@ -23,7 +24,15 @@ def markers(
     """`ranked` is `tables.ranked_markers` of the same `labels` and `profiles`."""
     keys = [key for key in ("cluster", "layer") if key in ranked]
     top = ranked[ranked["rank"] <= _LISTED].drop(columns="rank")
-    figure = plots.marker_heatmap(profiles, labels, tracks=tracks, order=order)
+    # The heatmap picks among these only, so it need not search the whole matrix again.
+    leading = ranked[ranked["rank"] <= _ROWS]
+    names = (
+        pd.MultiIndex.from_frame(leading[["layer", "feature"]])
+        if "layer" in keys
+        else leading["feature"]
+    )
+    drawn = profiles.loc[:, profiles.columns.isin(names)]
+    figure = plots.marker_heatmap(drawn, labels, tracks=tracks, order=order, n_markers=_ROWS)
     caption = sentences(
         "Each column is a patient. Red is above the cohort’s mean, blue below, and grey missing.",
         len(tracks.columns) and "White in a track is a missing value.",

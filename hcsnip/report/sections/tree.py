@@ -28,7 +28,7 @@ def tree(
         text = (
             "The tree of all patients defines the subtypes, their markers and the saved model. "
             f"{(held_out['cluster'] == labels).mean():.0%} of patients get the same subtype when "
-            "their own outcome is hidden, which is why the counts here differ from those above. "
+            "their own outcome is hidden, so the counts here can differ from those above. "
             "Each patient’s subtype in the tree is in clusters.csv. For an analysis of survival, "
             "use the one in held_out.csv."
         )

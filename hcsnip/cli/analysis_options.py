@@ -25,7 +25,7 @@ COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "met
 _LOG = {"auto": "auto", "true": True, "false": False}
 
 
-def _whole_number(least: int, *words: str) -> Callable[[str], int | str]:
+def whole_number(least: int, *words: str) -> Callable[[str], int | str]:
     def parse(text: str) -> int | str:
         if text in words:
             return text
@@ -48,8 +48,8 @@ def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> An
     """Add the cohort and the shared options; return the group of the model's settings."""
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="folder for the results")
-    add("--permutations", type=_whole_number(1), default=999, metavar="N", help="default: 999")
-    add("--seed", type=_whole_number(0), default=0, metavar="N", help="default: 0")
+    add("--permutations", type=whole_number(1), default=999, metavar="N", help="default: 999")
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="default: 0")
     add("--strata", **COLUMNS, help="shuffle only within the groups that these columns form")
     add("--time-unit", metavar="WORD", help="for labels, such as months (default: from the column)")
     add(
@@ -72,11 +72,11 @@ def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> An
         default=features,
         help="which features shape the tree (default: %(default)s)",
     )
-    add("--n-features", type=_whole_number(1, "auto"), metavar="N", help="default: auto")
+    add("--n-features", type=whole_number(1, "auto"), metavar="N", help="default: auto")
     add("--metric", metavar="NAME", help="distance between patients (default: cor)")
     add("--linkage", metavar="NAME", help="R's name for the linkage (default: ward.D)")
     # The centre of a cluster of one is a patient's profile, which a model file must not hold.
-    add("--min-cluster-size", type=_whole_number(2, "auto"), metavar="N", help="default: auto")
+    add("--min-cluster-size", type=whole_number(2, "auto"), metavar="N", help="default: auto")
     add("--criterion", choices=("BIC", "AIC"), help="the survival score (default: BIC)")
     add("--quality", metavar="NAME", help="the cluster quality index (default: g2)")
     add("--log", type=str.lower, choices=_LOG, help="take log2(x + 1) (default: auto)")

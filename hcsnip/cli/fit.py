@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+from dataclasses import replace
 from pathlib import Path
 
 from hcsnip.cli.analysis_options import (
@@ -10,7 +11,9 @@ from hcsnip.cli.analysis_options import (
     check_roles,
     load_with,
     plan_run,
+    whole_number,
 )
+from hcsnip.support.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--guidance",
         type=float,
         metavar="SHARE",
-        help="weight of a ridge risk score in the distances; 0 for none (default: 0.5)",
+        help="weight of a ridge risk score in the distances; 0 for none (default: 1.2)",
+    )
+    settings.add_argument(
+        "--clusters",
+        dest="n_clusters",
+        type=whole_number(2, "auto"),
+        metavar="K",
+        help="the number of subtypes (default: auto)",
     )
     add = parser.add_argument
     add("--covariates", **COLUMNS, help="find and test what subtypes add to these, such as age")
+    add("--batch", metavar="COLUMN", help="the study or platform: each is put on a common scale")
     add("--pqa", **COLUMNS, help="score how well these known classes sit together in the tree")
     add("--describe", **COLUMNS, help="tabulate these by subtype, and draw them above the heatmap")
     add("--gene-sets", type=Path, metavar="GMT", help="test the markers for enrichment in these")
@@ -42,7 +53,11 @@ def run(args: argparse.Namespace) -> None:
 
     check_roles(args, pqa=args.pqa)
     gene_sets = None if args.gene_sets is None else read_gene_sets(args.gene_sets)
-    cohort = load_with(args, covariates=args.covariates)
+    if args.batch and args.study:
+        raise InputError("Each --study is a batch already, so --batch cannot be given too.")
+    cohort = load_with(args, covariates=args.covariates, batch=[args.batch] * bool(args.batch))
+    if args.batch:
+        cohort = replace(cohort, batch=cohort.clinical[args.batch])
     from hcsnip.report.run import column_names
     from hcsnip.report.subtypes import Request, report_subtypes
 

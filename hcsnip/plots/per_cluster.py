@@ -24,7 +24,6 @@ def _size(n_clusters: int) -> tuple[float, float]:
 def stability(
     per_patient: pd.DataFrame,
     *,
-    per_cluster: pd.Series | None = None,
     group_name: str = "Cluster",
     ax: Axes | None = None,
 ) -> Figure:
@@ -34,8 +33,6 @@ def stability(
     ----------
     per_patient : DataFrame
         The columns `cluster` and `stability`, from 0 to 1.
-    per_cluster : Series, optional
-        Each cluster's own stability, to mark in place of its patients' mean.
     group_name : str
         The word under the clusters' numbers.
     ax : Axes, optional
@@ -61,9 +58,8 @@ def stability(
         heights, counts = (part[::-1] for part in np.unique(own, return_counts=True))
         edges = code - 0.42 + 0.84 * np.append(0, counts.cumsum()) / len(own)
         ax.stairs(heights, edges, fill=True, color=color, alpha=0.85, linewidth=0)
-        whole = own.mean() if per_cluster is None else per_cluster[levels[code]]
-        ax.hlines(whole, edges[0], edges[-1], color=style.INK, linewidth=1.2)
-        ax.text(code, 1.02, f"{whole:.2f}", ha="center", size=style.SMALL)
+        ax.hlines(own.mean(), edges[0], edges[-1], color=style.INK, linewidth=1.2)
+        ax.text(code, 1.02, f"{own.mean():.2f}", ha="center", size=style.SMALL)
     names = style.group_names(levels, prefix="")
     ticks = [f"{name}\n({size:,})" for name, size in zip(names, np.bincount(codes), strict=True)]
     ax.set_xticks(range(len(levels)), ticks)
@@ -72,9 +68,7 @@ def stability(
         ylim=(0, 1.08),
         xlabel=f"{style.as_text(group_name)} (patients)",
     )
-    ax.set(
-        yticks=np.linspace(0, 1, 6), ylabel="Stability" + " (line: mean)" * (per_cluster is None)
-    )
+    ax.set(yticks=np.linspace(0, 1, 6), ylabel="Stability (line: mean)")
     if not known.all():
         style.add_note(ax, f"{(~known).sum():,} without a value")
     return figure

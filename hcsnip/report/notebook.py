@@ -28,6 +28,7 @@ def subtype_report(
     *,
     covariates: str | Sequence[str] = (),
     strata: str | Sequence[str] = (),
+    batch: str | None = None,
     describe: str | Sequence[str] = (),
     gene_sets: GeneSets | str | os.PathLike[str] | None = None,
     labels: Mapping[str, str] | None = None,
@@ -42,12 +43,14 @@ def subtype_report(
     Parameters
     ----------
     model : SurvivalSnipper
-        Unfitted, or fitted to this cohort with these covariates and strata. It is left unchanged.
+        Unfitted, or fitted to this cohort with these covariates, strata and batch. It is unchanged.
     cohort : Cohort or Dataset
         From `read_cohort` or `hcsnip.datasets`, or any object with the tables `X`, `y` and
         `clinical`.
     covariates, strata : list of str
         Clinical columns to adjust for, and to compare within.
+    batch : str, optional
+        The clinical column of studies or platforms. By default, the cohort's own `batch`.
     describe : list of str
         Clinical columns to tabulate by subtype, and to draw above the heatmap.
     gene_sets : path or dict, optional
@@ -82,6 +85,8 @@ def subtype_report(
         raise InputError(f"model must be a SurvivalSnipper; got {type(model).__name__}.")
     cohort = _as_cohort(cohort)
     clinical = cohort.clinical
+    if batch is not None:
+        cohort = replace(cohort, batch=clinical[column_names(clinical, batch)[0]])
     if isinstance(gene_sets, str | os.PathLike):
         gene_sets = read_gene_sets(gene_sets)
     request = Request(
@@ -107,8 +112,8 @@ def subtype_report(
     risk = getattr(model, "risk_", refit.risk_)
     if len(risk) != refit.n_clusters_ or not np.allclose(risk, refit.risk_):
         raise InputError(
-            "The model is not what this cohort gives with these covariates and strata. Name those "
-            "that it was fitted with, or pass an unfitted model. For new patients, use validate."
+            "The model is not what this cohort gives with these covariates, strata and batch. "
+            "Name those that it was fitted with, or pass an unfitted model."
         )
     return describe_fit(run, request, refit)
 

@@ -1,10 +1,8 @@
 """What the report on a fit opens with: the finding in plain words, and its key numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from hcsnip.report.held_out import HeldOut
+from hcsnip.estimators.evidence import CrossValidation
 from hcsnip.report.patients import Patients
 from hcsnip.report.run import LEVEL
 from hcsnip.report.section import KeyNumber
@@ -13,15 +11,19 @@ from hcsnip.report.wording import listed, number, sentences
 
 
 def finding(
-    n_clusters: int, unstable: Sequence[int], pvalue: float, patients: Patients, held_out: HeldOut
+    n_clusters: int,
+    unstable: Sequence[int],
+    pvalue: float,
+    covariates: str,
+    added_value: Mapping[str, float] | None,
 ) -> tuple[str, str]:
     """The headline and its evidence. The headline counts only the subtypes that come back."""
-    covariates, p = patients.covariate_names, f"corrected p = {number(pvalue)}"
+    p = f"corrected p = {number(pvalue)}"
     beyond = f" beyond {covariates}" if covariates else ""
     if n_clusters == 1:
         evidence = f"No snip of the tree leaves two clusters that are large enough ({p})."
         return "No subtypes were found", evidence
-    gain = held_out.added_value and gain_in_words(held_out.added_value, covariates)
+    gain = added_value and gain_in_words(added_value, covariates)
     if pvalue > LEVEL:
         evidence = (
             f"The result is not significant ({p}). The {n_clusters} groups that were found "
@@ -46,24 +48,19 @@ def finding(
             "resampled, so do not name them as subtypes."
         )
     evidence = (
-        "In patients held out of the fit, the predicted risk followed the outcome more closely "
+        "The risk predicted without each patient’s own outcome followed it more closely "
         f"than chance explains ({p})."
     )
     return title, sentences(evidence, gain, rest)
 
 
-def key_concordance(patients: Patients, held_out: HeldOut) -> KeyNumber:
-    if gain := held_out.added_value:
+def key_concordance(patients: Patients, cv: CrossValidation) -> KeyNumber:
+    if (gain := cv.added_value) is not None:
         value = f"C = {gain['c_clinical']:.3f} → {gain['c_combined']:.3f}"
-        meaning = "cross-validated C-index of the covariates, without and with the subtypes"
-        return KeyNumber("c-index", value, f"{meaning}; 0.5 is chance, 1 is perfect")
-    meaning = sentences("cross-validated C-index", interval_in_words(held_out))
-    meaning += f", {patients.adjustment}" if patients.adjustment else ""
-    return KeyNumber(
-        "c-index", f"C = {held_out.c_index:.3f}", f"{meaning}; 0.5 is chance, 1 is perfect"
-    )
-
-
-def interval_in_words(held_out: HeldOut) -> str:
-    low, high = held_out.interval
-    return "" if np.isnan(low) else f"(95% interval {low:.3f} to {high:.3f})"
+        meaning = "of the covariates, without and with the subtypes"
+    else:
+        value = f"C = {cv.c_index:.3f}"
+        meaning = f"(95% interval {cv.ci_low:.3f} to {cv.ci_high:.3f})"
+    within = f", within each {patients.strata_names}" if patients.strata_names else ""
+    meaning = f"cross-validated C-index {meaning}{within}; 0.5 is chance, 1 is perfect"
+    return KeyNumber("c-index", value, meaning)

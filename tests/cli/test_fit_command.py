@@ -82,7 +82,7 @@ def test_adjusted_fit_with_settings(home, cohort):
     model = SurvivalSnipper(n_features=12, guidance=0, log=False).fit(X, y, **given)
     test = permutation_test(model, X, y, n_permutations=9, random_state=saved["seed"], **given)
     assert (saved["pvalue"], saved["statistic"]) == (test.pvalue, pytest.approx(test.statistic))
-    for phrase in ("No significant evidence", "too few ever to reach 0.05", "Cox-Snell"):
+    for phrase in ("No significant evidence", "too few ever to reach 0.05", "add to age and stage"):
         assert phrase in page
     assert "ridge" not in page
 

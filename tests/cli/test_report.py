@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from cli.commands import FORMULA, page_text, summary
+from cli.commands import FORMULA, hcsnip, page_text, summary
 from lifelines import CoxPHFitter, KaplanMeierFitter
 
 from hcsnip import InputError, SurvivalSnipper, subtype_report
@@ -77,20 +77,32 @@ def test_adjusted_and_unadjusted_figures_are_labelled(cohort):
 )
 def test_the_headline_counts_only_subtypes_that_come_back(unstable, title):
     value = dict(zip(concordance.ADDED_VALUE, [0.76, 0.6, 0.776, 0.016, -0.002, 0.03], strict=True))
-    patients, held_out = SimpleNamespace(covariate_names="age"), SimpleNamespace(added_value=value)
-    headline, evidence = finding(3, unstable, 0.01, patients, held_out)
+    headline, evidence = finding(3, unstable, 0.01, "age", value)
     assert title in headline
     assert "0.760 for age, and 0.776 with the subtypes added: no clear gain" in evidence
     assert concordance.added_value(value, "age").numbers == {"added_value": value}
 
 
-def test_studies_and_layers():
-    table = pd.DataFrame({"c_index": [0.66, 0.55]}, ["mrna", "cnv"])
-    table = table.assign(ci_low=table["c_index"] - 0.1, ci_high=table["c_index"] + 0.1)
-    assert "above chance in 1 of 2 studies" in page_of(concordance.by_study(table))
-    for together, would_do in ((0.66, True), (0.665, True), (0.7, False)):
-        page = page_of(concordance.by_layer(table, together))
-        assert ("layer is mrna" in page, "one layer would do" in page) == (True, would_do)
+def test_studies_layers_and_covariates(home, cohort):
+    X, y, clinical = cohort
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(X), 20)), X.index)
+    noise.add_prefix("m").T.to_csv(home / "noise.csv")
+    layers = "--layer mrna=profiles.csv --layer noise=noise.csv clinical.csv"
+    options = "--batch centre --covariates age --clusters 3 --permutations 19"
+    hcsnip(home, f"fit {layers} --time months --event status --out pooled {options}")
+    saved, page = summary(home / "pooled"), page_text(home / "pooled")
+    X = pd.concat({"mrna": X, "noise": noise}, axis=1)
+    given = {"covariates": clinical[["age"]], "batch": clinical["centre"], "random_state": 0}
+    model = SurvivalSnipper(n_clusters=3)
+    assert saved["added_value"] == pytest.approx(
+        model.cross_validate(X, y, **given).added_value.to_dict()
+    )
+    studies = model.cross_validate(X, y, cv="batch", **given).by_batch
+    assert [row["c_index"] for row in saved["by_batch"]] == pytest.approx(list(studies["c_index"]))
+    assert saved["n_clusters"] == 3
+    assert "<h2>1. What the subtypes add</h2>" in page
+    for phrase in ("layer is mrna", "one layer would do", "adjusted for age, within each centre"):
+        assert phrase in page
 
 
 def test_the_unit_of_time_is_read_from_the_column():

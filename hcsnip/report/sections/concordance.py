@@ -5,13 +5,19 @@ from collections.abc import Mapping
 import pandas as pd
 
 from hcsnip import plots
-from hcsnip.report.section import Picture, Section, Table, Text
-from hcsnip.report.wording import capital, with_intervals
+from hcsnip.report.patients import Patients
+from hcsnip.report.section import Block, Picture, Section, Table, Text
+from hcsnip.report.wording import capital, sentences, with_intervals
 
 C_INDEX = (
     "The C-index is the chance that, of two patients, the one with the higher predicted risk has "
     "the event first: 0.5 is chance, and 1 is perfect."
 )
+_PREDICTIONS = {
+    "subtypes": "The subtypes",
+    "score": "Each patient’s own risk score",
+    "one_height": "The best cut of the same tree at one height",
+}
 ADDED_VALUE = ("c_clinical", "c_subtypes", "c_combined", "difference", "ci_low", "ci_high")
 
 
@@ -25,7 +31,7 @@ def gain_in_words(value: Mapping[str, float], covariates: str) -> str:
     )
 
 
-def added_value(value: Mapping[str, float] | None, covariates: str) -> Section:
+def added_value(value: Mapping[str, float] | pd.Series | None, covariates: str) -> Section:
     """`value` has the entries of `ADDED_VALUE`, all from patients outside the fit."""
     title = "What the subtypes add"
     if value is None:
@@ -59,23 +65,43 @@ def by_study(table: pd.DataFrame | None) -> Section:
     if table is None:
         return Section(title)
     text = (
-        f"The 95% interval of the C-index lies above chance in {(table['ci_low'] > 0.5).sum()} of "
-        f"{len(table)} studies. A small study’s interval is wide even if the subtypes hold there."
+        "Each study was predicted by subtypes found in the others. The 95% interval of the C-index "
+        f"lies above chance in {(table['ci_low'] > 0.5).sum()} of {len(table)} studies. A small "
+        "study’s interval is wide even if the subtypes hold there."
     )
     return _side_by_side(title, text, table, "batch", "study")
 
 
-def by_layer(table: pd.DataFrame | None, together: float) -> Section:
-    """`table` has a row for each layer alone, and `together` is the C-index of them all."""
+def by_layer(table: pd.DataFrame | None) -> Section:
+    """`table` has a row for each layer's own score, with the `gain` of all over it; then all."""
     title = "What each layer predicts alone"
-    if table is None or table["c_index"].isna().all():
+    if table is None or table["gain"].isna().all():
         return Section(title)
-    best = table["c_index"].idxmax()
-    own = table.loc[best, "c_index"]
-    text = f"The best single layer is {best}, with C = {own:.3f}; all give {together:.3f}."
-    if together - own < 0.01:
-        text += " The others add less than 0.01, so that one layer would do."
+    # Each layer is judged among its own patients, so the gains compare better than the C-indices.
+    best = table["gain"].idxmin()
+    row = table.loc[best]
+    text = (
+        f"The best single layer is {best}, whose risk score has a C-index of {row['c_index']:.3f}. "
+        f"Among the patients who have it, all layers together add {row['gain']:+.3f} (95% interval "
+        f"{row['gain_low']:+.3f} to {row['gain_high']:+.3f})."
+    )
+    if not row["gain_low"] > 0:
+        text += " That is no clear gain, so on this evidence one layer would do."
     return _side_by_side(title, text, table, "layer", "layer")
+
+
+def concordance(patients: Patients, table: pd.DataFrame) -> list[Block]:
+    """The blocks on the C-index of each of the `_PREDICTIONS` in `table`'s index."""
+    shown = {
+        "Predicting from": [_PREDICTIONS[name] for name in table.index],
+        "C-index (95% interval)": with_intervals(table, "c_index", "{:.3f}"),
+    }
+    caption = sentences(
+        patients.covariate_names and "From the profile alone: not adjusted for the covariates.",
+        patients.strata_names and f"Patients are compared within each {patients.strata_names}.",
+    )
+    rows = table.reset_index(names="prediction")
+    return [Text(C_INDEX), Table("c_index", rows, shown, "C-index in held-out patients", caption)]
 
 
 def _side_by_side(title: str, text: str, table: pd.DataFrame, key: str, word: str) -> Section:

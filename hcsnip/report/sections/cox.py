@@ -10,10 +10,13 @@ from hcsnip.report.section import Block, Picture, Section, Table, Text
 from hcsnip.report.wording import capital, listed, once, p_is, ratios, sentences
 from hcsnip.tables.subtype_cox import ALL_TERMS, SUBTYPE, SubtypeCox
 
+_TITLE = "How much the subtypes differ"
 _EVENTS_PER_COEFFICIENT = 5
 
 
 def cox_model(patients: Patients) -> Section:
+    if patients.labels.nunique() < 2:
+        return Section(_TITLE)
     model = SubtypeCox(
         patients.labels, patients.y, patients.covariates, patients.stratum, patients.reference
     )
@@ -81,7 +84,7 @@ def cox_model(patients: Patients) -> Section:
         "pairwise": pairs,
         "proportional_hazards": check,
     }
-    return Section("How much the subtypes differ", blocks, numbers, methods)
+    return Section(_TITLE, blocks, numbers, methods)
 
 
 def _counts(column: pd.Series) -> list[str]:

@@ -1,12 +1,13 @@
 """What sets the subtypes apart: the heatmap, the markers, and the gene sets they fall in."""
 
+import numpy as np
 import pandas as pd
 
 from hcsnip import plots, tables
 from hcsnip.plots.style import group_colors
 from hcsnip.report.section import Block, Picture, Section, Table, Text
 from hcsnip.report.wording import once, pvalue, sentences
-from hcsnip.tables.markers import FEWEST_IN_A_SET, MOST_MARKERS, GeneSets
+from hcsnip.tables.markers import FEWEST_IN_A_SET, MOST_MARKERS, GeneSets, split_layers
 
 _LISTED = 10
 _ROWS = 40
@@ -67,6 +68,19 @@ def markers(
     )
     methods = "Markers were ranked by Cohen’s d between a subtype and all other patients."
     return Section("Markers", blocks, {"markers": top}, methods)
+
+
+def sequencing_depths(X: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's reads in every layer of raw counts: depth can pass for a subtype."""
+    layers, depths = split_layers(X.columns)[0], {}
+    for layer in layers.unique():
+        own = np.flatnonzero(layers == layer)
+        sample = X.iloc[:: 1 + len(X) // 50, own].to_numpy(float)
+        sample = sample[~np.isnan(sample)]
+        if sample.size and sample.min() >= 0 and sample.max() > 100 and (sample % 1 == 0).all():
+            name = f"Reads, {layer}" if layer else "Sequencing depth"
+            depths[name] = X.iloc[:, own].sum(axis=1, min_count=1)
+    return pd.DataFrame(depths, X.index)
 
 
 def no_markers() -> Section:

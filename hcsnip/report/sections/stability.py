@@ -34,12 +34,10 @@ def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame) -> Section:
         Text(verdict, "strong"),
         Picture(
             "stability",
-            plots.stability(
-                per_patient, per_cluster=per_cluster["stability"], group_name="Subtype"
-            ),
+            plots.stability(per_patient, group_name="Subtype"),
             "Stability of each patient",
-            "How much a patient’s subtype overlaps the one that they land in after resampling, "
-            "from the most to the least stable. The line is the whole subtype’s stability.",
+            "Each patient’s part in the overlap between their subtype and its best match, "
+            "from the most to the least stable. Their mean is the subtype’s stability.",
         ),
     )
     methods = (

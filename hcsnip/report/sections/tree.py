@@ -21,7 +21,7 @@ def tree(
         sizes = labels.value_counts().reindex(clusters.index, fill_value=0)
         shown = {
             "Subtype": clusters.index,
-            "Patients in the tree": sizes.map(whole),
+            "Patients": sizes.map(whole),
             "Expected risk": clusters["risk"].map("{:.2f}".format),
             "Stability": clusters["stability"].map("{:.2f}".format),
         }
@@ -32,9 +32,12 @@ def tree(
             "Each patient’s subtype in the tree is in clusters.csv. For an analysis of survival, "
             "use the one in held_out.csv."
         )
-        blocks.insert(0, Text(text))
+        if (held_out["cluster"] != labels).any():
+            blocks.insert(0, Text(text))
     caption = (
-        "Subtypes are numbered by the risk expected for a new patient, relative to the cohort."
+        "Subtypes are numbered by the hazard expected for a new patient, relative to the cohort. "
+        "It is shrunk towards 1 as far as chance could explain it. Each patient’s subtype is in "
+        "clusters.csv, and this table in"
     )
     colors = list(map(plots.cluster_color, clusters.index))
     blocks += [

@@ -29,7 +29,8 @@ class Patients:
 
     All tables have the index of `y`. `predicted` has a column for each time, and `strata` one for
     each grouping. `names` are the clinical columns' printed names, and `basis` is a sentence
-    on where the labels come from. `reference` is the subtype to compare with.
+    on where the labels come from. `reference` is the subtype to compare with. `is_held_out` says
+    that the other patients' outcomes helped to make the labels: it is False for an external cohort.
     """
 
     labels: pd.Series
@@ -43,6 +44,7 @@ class Patients:
     names: Mapping[str, str] = field(default_factory=dict)
     chosen_times: Sequence[float] = ()
     reference: Hashable | None = None
+    is_held_out: bool = True
 
     def name_of(self, column: str) -> str:
         name = self.names.get(column, column)

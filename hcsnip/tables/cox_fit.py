@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter
 from lifelines.exceptions import ConvergenceError
-from scipy.stats import chi2
+from scipy.integrate import fixed_quad
+from scipy.stats import chi2, norm
 from sksurv.nonparametric import kaplan_meier_estimator
 
 from hcsnip.support.outcome import Survival
@@ -47,12 +48,13 @@ class CoxFit:
             data["stratum"] = strata
         return cls(rank, axes, to_basis, data, _maximise(data))
 
-    def likelihood_ratio_pvalue(self, smaller: "CoxFit") -> float:
+    def likelihood_ratio_pvalue(self, smaller: "CoxFit", held_out: bool = False) -> float:
         """The test of this model against one that it contains."""
         if self.fitter is None or smaller.fitter is None or self.rank <= smaller.rank:
             return np.nan
         gain = self.fitter.log_likelihood_ - smaller.fitter.log_likelihood_
-        return float(chi2.sf(2 * gain, self.rank - smaller.rank))
+        tail = held_out_tail if held_out else chi2.sf
+        return float(tail(2 * gain, self.rank - smaller.rank))
 
     def _can_estimate(self, contrast: Floats) -> bool:
         inside = np.allclose(contrast @ self.axes.T @ self.axes, contrast, atol=1e-6)
@@ -99,6 +101,25 @@ class CoxFit:
             statistic = float(own @ np.linalg.pinv(weights @ covariance @ weights.T) @ own)
             tests.append((statistic, len(weights), float(chi2.sf(statistic, len(weights)))))
         return tests
+
+
+def held_out_tail(statistic: float, df: int) -> float:
+    """The p-value of a χ² statistic for labels that were learned from the others' outcomes.
+
+    Each outcome then counts twice, as its own and in the others' labels, which doubles the
+    variance in the one direction that was learned. So the null is 2·χ²(1) + χ²(df − 1).
+    """
+    statistic = max(statistic, 0.0)
+    alone = chi2.sf(statistic / 2, 1)
+    if df == 1:
+        return float(alone)
+    with_rest, _ = fixed_quad(
+        lambda z: 2 * norm.pdf(z) * chi2.sf(statistic - 2 * z**2, df - 1),
+        0,
+        np.sqrt(statistic / 2),
+        n=100,
+    )
+    return float(min(alone + with_rest, 1))
 
 
 def _within(design: Floats, strata: Ints) -> Floats:

@@ -43,7 +43,9 @@ class SubtypeCox:
         covariates: pd.DataFrame | None = None,
         strata: ArrayLike | None = None,
         reference: Hashable | None = None,
+        held_out: bool = True,
     ) -> None:
+        self.held_out = held_out
         groups = check_labels(labels, y, covariates, strata)
         n, levels = len(groups.codes), groups.levels.tolist()
         self.outcome = groups.outcome(y)
@@ -110,11 +112,19 @@ class SubtypeCox:
             self._in_design(position, term.points[[level]] - term.points[[other]])[0]
         )
 
+    def _term_pvalue(self, position: int) -> float:
+        others = [term.columns for i, term in enumerate(self.terms) if i != position]
+        is_learned = self.held_out and position == 0
+        return self.fit.likelihood_ratio_pvalue(self._refit(others), is_learned)
+
+    @cached_property
+    def subtypes_pvalue(self) -> float:
+        return self._term_pvalue(0)
+
     def table(self) -> pd.DataFrame:
         rows, drifts = [], self.proportional_hazards["pvalue"]
         for i, term in enumerate(self.terms):
-            without = self._refit([other.columns for other in self.terms if other is not term])
-            tests = self.fit.likelihood_ratio_pvalue(without), drifts[i]
+            tests = self._term_pvalue(i) if i else self.subtypes_pvalue, drifts[i]
             for j, level in enumerate(term.levels):
                 counts = [None if c is None else c[j] for c in (term.sizes, term.events)]
                 is_reference = j == term.reference
@@ -135,7 +145,9 @@ class SubtypeCox:
                 pvalue = self.fit.likelihood_ratio_pvalue(self._refit(blocks))
             rows.append([subtypes.levels[second], subtypes.levels[first], *ratio, pvalue])
         table = pd.DataFrame(rows, columns=["cluster", "versus", *RATIO_COLUMNS, "pvalue"])
-        return table.assign(pvalue_holm=holm(table["pvalue"]))
+        # Wald's test does not allow for learned labels, so the overall test guards it.
+        least = np.nan_to_num(self.subtypes_pvalue) if self.held_out else 0
+        return table.assign(pvalue_holm=np.maximum(holm(table["pvalue"]), least))
 
     @cached_property
     def proportional_hazards(self) -> pd.DataFrame:

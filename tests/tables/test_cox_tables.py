@@ -32,6 +32,7 @@ def oracle(patients, columns, strata=None):
 @pytest.mark.parametrize("strata", [None, "centre"])
 def test_cox_table_is_lifelines(patients, y, strata):
     given = {"covariates": patients[["age", "sex"]][::-1], "strata": strata and patients[strata]}
+    given["held_out"] = False
     table = tables.cox_regression(patients["cluster"], y, reference=2, **given)
     full, _ = oracle(patients, "c1 c3 male a b c", strata)
     rows = table[~table["is_reference"] & (table["term"] != "age")]
@@ -84,7 +85,7 @@ def test_crossing_hazards_are_noticed():
 
 def test_a_subtype_without_events(patients):
     spared = patients.assign(event=patients["event"] & (patients["cluster"] != 1))
-    table = tables.cox_regression(spared["cluster"], spared[["time", "event"]])
+    table = tables.cox_regression(spared["cluster"], spared[["time", "event"]], held_out=False)
     assert list(table["is_reference"]) == [False, True, False]
     with pytest.warns(Warning):
         limit, _ = oracle(spared, "c1 c3")
@@ -102,6 +103,18 @@ def test_a_covariate_that_repeats_the_strata_changes_nothing_else(patients, y):
     )
     np.testing.assert_allclose(table[RATIO][:3], plain[RATIO], rtol=1e-6)
     assert table[["hazard_ratio", "term_pvalue"]][4:].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_learned_labels_get_a_wider_null(patients, y, k):
+    rng = np.random.default_rng(k)
+    labels = pd.Series(rng.integers(k, size=len(y)), y.index)
+    data = pd.get_dummies(labels, drop_first=True).join(y)
+    statistic = CoxPHFitter().fit(data, "time", "event").log_likelihood_ratio_test().test_statistic
+    null = rng.normal(size=(200_000, k - 1)) ** 2 @ np.append(2, np.ones(k - 2))
+    pvalue = tables.cox_regression(labels, y)["term_pvalue"][0]
+    assert pvalue == pytest.approx(np.mean(null >= statistic), abs=0.004)
+    assert tables.pairwise_comparisons(labels, y)["pvalue_holm"].min() >= pvalue
 
 
 def test_an_unknown_reference(patients, y):

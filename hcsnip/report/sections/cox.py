@@ -18,7 +18,12 @@ def cox_model(patients: Patients) -> Section:
     if patients.labels.nunique() < 2:
         return Section(_TITLE)
     model = SubtypeCox(
-        patients.labels, patients.y, patients.covariates, patients.stratum, patients.reference
+        patients.labels,
+        patients.y,
+        patients.covariates,
+        patients.stratum,
+        patients.reference,
+        patients.is_held_out,
     )
     table, pairs, check = model.table(), model.pairwise(), model.proportional_hazards
     pvalue, adjustment = table["term_pvalue"].iloc[0], patients.adjustment
@@ -77,6 +82,10 @@ def cox_model(patients: Patients) -> Section:
         "Pairs of subtypes were compared in that model, with Holm’s correction. Proportional "
         "hazards were checked by Grambsch and Therneau’s test of the scaled Schoenfeld residuals "
         "against Kaplan-Meier time.",
+        patients.is_held_out
+        and "Each patient’s subtype was learned from the others’ outcomes, which doubles the "
+        "variance in the learned direction. The statistic for k subtypes was therefore referred to "
+        "2·χ²(1) + χ²(k − 2), and no corrected p-value of a pair is smaller than that test’s.",
     )
     numbers = {
         "cox_pvalue": pvalue,

@@ -41,7 +41,7 @@ def fit_fold(cohort: Cohort, settings: Settings, train: Ints, test: Ints) -> Fit
     if cohort.is_screened:
         labels, score = _cross_fitted(cohort, settings, train, labels)
     evidence = Evidence.of(cohort.patients, train, labels, score)
-    log_hazards = cluster_log_hazards(evidence, mean_score)
+    log_hazards = cluster_log_hazards(evidence, mean_score, clustering.clusters.have_gaps)
     order = np.argsort(log_hazards, kind="stable")
     evidence = evidence._replace(labels=np.argsort(order)[labels])
     prognosis = learn_prognosis(evidence, cohort.patients, log_hazards[order])

@@ -17,8 +17,7 @@ from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
 _Z = 1.959963984540054
-# A left-out score's agreement with noise has twice the usual variance, as each pair counts twice.
-_CHANCE_CHI2 = 2.0
+_CHANCE_CHI2 = 1.5
 _LEAST_SLOPE = (
     0.1  # in standard errors: a score from the outcome is expected to point the right way
 )
@@ -53,21 +52,29 @@ class Evidence(NamedTuple):
         return times, np.append(hazard[kept], 0)[first]
 
 
+def _share_kept(chi2: float, df: int) -> float:
+    """An effect that chance would give is about halved, and a clear one is kept whole."""
+    return float(-np.expm1(-max(chi2, 0) / (_CHANCE_CHI2 * df)))
+
+
 def _slope(evidence: Evidence, score: Floats) -> tuple[float, float, float]:
     """The score's shrunken slope, its plain one, and the likelihood there."""
     spread = float(score.std())
     if not spread > 1e-12:
         return 0.0, 0.0, np.inf
     fit = evidence.cox.fit(np.column_stack([(score - score.mean()) / spread, evidence.design]))
-    # One patient can separate a tiny cohort perfectly.
-    plain, error = fit.coefficients[0], min(np.sqrt(fit.covariance[0, 0]), 1e3)
-    chi2 = max(plain / error, 0) ** 2
-    shrunken = max(plain * chi2 / (chi2 + _CHANCE_CHI2), _LEAST_SLOPE * min(error, 1))
+    plain, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
+    # A left-out score's agreement with noise has twice the usual variance: each pair counts twice.
+    shrunken = max(plain * _share_kept((plain / error) ** 2, 2), _LEAST_SLOPE * min(error, 1))
     return shrunken / spread, plain / spread, fit.loglik
 
 
-def cluster_log_hazards(evidence: Evidence, mean_score: Floats) -> Floats:
-    """A trend in the clusters' mean scores, and their departures from it where those are clear."""
+def cluster_log_hazards(evidence: Evidence, mean_score: Floats, have_gaps: bool) -> Floats:
+    """A trend in the clusters' mean scores, and their departures from it.
+
+    Clusters with gaps between them may each have a hazard of their own. Those of a continuum leave
+    the trend only if that is clear.
+    """
     labels, k = evidence.labels, len(mean_score)
     shrunken, plain, loglik = _slope(evidence, mean_score[labels])
     log_hazards = shrunken * mean_score
@@ -75,9 +82,10 @@ def cluster_log_hazards(evidence: Evidence, mean_score: Floats) -> Floats:
         penalty = np.append(np.full(k, _CLUSTER_PENALTY), np.full(evidence.design.shape[1], 1e-3))
         design = np.column_stack([np.eye(k)[labels], evidence.design])
         free = evidence.cox.fit(design, plain * mean_score[labels], penalty)
-        chi2 = 2 * (free.loglik - loglik)
-        if chi2 > (chance := _CHANCE_CHI2 * (k - 1)):
-            log_hazards += (1 - chance / chi2) * free.coefficients[:k]
+        share = _share_kept(2 * (free.loglik - loglik) - 2 * (k - 1), k - 2)
+        if have_gaps and plain > 0:
+            share = max(share, min(shrunken / plain, 1))
+        log_hazards += share * free.coefficients[:k]
     return log_hazards - log_hazards[labels].mean()
 
 

@@ -16,7 +16,7 @@ from hcsnip.estimators.training import announce_log, check_training, refuse_repe
 from hcsnip.estimators.validation import Validator
 from hcsnip.kernels.quality import Quality
 from hcsnip.learning.dendrogram import dendrogram
-from hcsnip.learning.fitting import learn_model
+from hcsnip.learning.fitting import design_effect, learn_model
 from hcsnip.learning.prognosis import expected_curves, expected_ratios
 from hcsnip.model.file import write_model
 from hcsnip.model.model import Model
@@ -68,6 +68,9 @@ class SurvivalSnipper(Validator, Describer):
     held_out_labels_ : array of int
         The subtypes to use for anything that involves the training patients' survival. They are
         `labels_`, unless survival screened the features: then they come from fits without them.
+    design_effect_ : float
+        From 1 to 2: how many times the usual variance a comparison of those labels' survival has,
+        since the other patients' outcomes guided them. Pass it to `tables.cox_regression`.
     linkage_ : array
         The tree, as a SciPy linkage matrix. Neither it nor the labels are saved to a file.
 
@@ -166,6 +169,7 @@ class SurvivalSnipper(Validator, Describer):
         self._tables: dict[str, pd.DataFrame] = {}
         self.labels_ = per_sample(clusters.labels + 1, patients.names)
         self.held_out_labels_ = per_sample(fit.evidence.labels + 1, patients.names)
+        self.design_effect_ = design_effect(prepared.cohort, fit)
         self.linkage_ = dendrogram(placement.points, clusters, settings)
         announce_log(self, model.layers)
         return self

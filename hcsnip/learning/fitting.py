@@ -7,7 +7,7 @@ import numpy as np
 
 from hcsnip.learning.cohort import Cohort
 from hcsnip.learning.fold import Fold, prepare_fold
-from hcsnip.learning.guide import held_out_summaries, summary_coefficients
+from hcsnip.learning.guide import chance_share, held_out_summaries, summary_coefficients
 from hcsnip.learning.outcome import Outcome, outcome_of
 from hcsnip.learning.prognosis import Evidence, cluster_log_hazards, learn_prognosis
 from hcsnip.learning.recipe import Clustering, recipe
@@ -74,6 +74,20 @@ def _cross_fitted(
         own, score[new] = assign_held_out(fold, outcome, clustering)
         held_out[new] = match[own]
     return held_out, score
+
+
+def design_effect(cohort: Cohort, fit: Fit) -> float:
+    """How many times the usual variance a comparison of the held-out labels' survival has.
+
+    No patient's outcome chose their own label, but it helped to choose the others'. Each pair of
+    patients so counts twice, in that part of the guide which is chance.
+    """
+    placement = fit.clustering.placement
+    if cohort.is_screened:
+        return 2.0
+    if placement.space.guide_factor == 0:
+        return 1.0
+    return 1 + chance_share(fit.fold, placement, fit.outcome.excess)
 
 
 def model_of(

@@ -83,6 +83,16 @@ def held_out_summaries(fold: Fold, excess: Floats) -> Floats:
     return summaries
 
 
+def chance_share(fold: Fold, placement: Placement, excess: Floats) -> float:
+    """The share of the guide's variance that outcomes of pure noise would give it."""
+    by_chance = seen = 0.0
+    for layer, weight in zip(fold.layers, placement.space.layer_weights, strict=True):
+        by_chance += (weight * layer.chance_spread) ** 2 / 2 * _own_excess(layer, excess).var()
+        guide = take_out(layer.guide.nuisance, placement.guide[layer.train])
+        seen = max(seen, float(guide @ guide))
+    return min(float(by_chance / seen), 1.0) if seen else 0.0
+
+
 def _weigh_layers(fold: Fold, guides: Floats, excess: Floats) -> tuple[Floats, Floats]:
     """The layers' weights; and for each patient, those that the other patients alone would give."""
     prior = [_WEIGHT_OF_CALLS if each.source.layer.kind == "calls" else 1 for each in fold.layers]

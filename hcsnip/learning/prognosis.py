@@ -11,7 +11,7 @@ import pandas as pd
 
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.learning.cohort import Patients
-from hcsnip.method.cox_regression import CoxRegression
+from hcsnip.method.cox_regression import CoxEstimate, CoxRegression
 from hcsnip.model.prognosis import Prognosis
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
@@ -39,6 +39,18 @@ class Evidence(NamedTuple):
         cox = CoxRegression(survival, None if patients.groups is None else patients.groups[rows])
         return cls(survival, cox, patients.design[rows], labels, score)
 
+    def fit(
+        self, columns: Floats, offset: Floats | None = None, penalty: float = 1e-3
+    ) -> CoxEstimate:
+        """Beside the covariates. One event is spread evenly, so that no ratio is 0 or infinite."""
+        event = self.survival.event
+        even = self.cox.expected_events(np.zeros(len(event)))
+        events = event + (even - event) / (event.sum() + 1)
+        penalties = np.append(
+            np.full(columns.shape[1], penalty), np.full(self.design.shape[1], 1e-3)
+        )
+        return self.cox.fit(np.hstack([columns, self.design]), offset, penalties, events)
+
     def effects(self, offset: Floats | None = None) -> Floats:
         """The covariates' coefficients, beside a known part of the log hazard."""
         return self.cox.fit(self.design, offset).coefficients if self.design.size else np.empty(0)
@@ -62,7 +74,7 @@ def _slope(evidence: Evidence, score: Floats) -> tuple[float, float, float]:
     spread = float(score.std())
     if not spread > 1e-12:
         return 0.0, 0.0, np.inf
-    fit = evidence.cox.fit(np.column_stack([(score - score.mean()) / spread, evidence.design]))
+    fit = evidence.fit((score - score.mean())[:, None] / spread)
     plain, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
     # A left-out score's agreement with noise has twice the usual variance: each pair counts twice.
     shrunken = max(plain * _share_kept((plain / error) ** 2, 2), _LEAST_SLOPE * min(error, 1))
@@ -79,9 +91,7 @@ def cluster_log_hazards(evidence: Evidence, mean_score: Floats, have_gaps: bool)
     shrunken, plain, loglik = _slope(evidence, mean_score[labels])
     log_hazards = shrunken * mean_score
     if k > 2:
-        penalty = np.append(np.full(k, _CLUSTER_PENALTY), np.full(evidence.design.shape[1], 1e-3))
-        design = np.column_stack([np.eye(k)[labels], evidence.design])
-        free = evidence.cox.fit(design, plain * mean_score[labels], penalty)
+        free = evidence.fit(np.eye(k)[labels], plain * mean_score[labels], _CLUSTER_PENALTY)
         share = _share_kept(2 * (free.loglik - loglik) - 2 * (k - 1), k - 2)
         if have_gaps and plain > 0:
             share = max(share, min(shrunken / plain, 1))

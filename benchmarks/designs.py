@@ -21,7 +21,7 @@ def profiles(n, p, rng, n_factors=5):
 
 
 def with_truth(kind, n, p, rng, censoring_scale=2.0):
-    """Profiles and outcomes for "noise", "no signal", "continuum" or "subtypes" (ratios 1, 3, 9)."""
+    """`kind` is "noise", "no signal", "continuum" or "subtypes", with ratios of 1, 3 and 9."""
     X, factors = profiles(n, p, rng, {"noise": 0, "subtypes": 0}.get(kind, 5))
     log_hazard = np.zeros(n)
     if kind == "continuum":

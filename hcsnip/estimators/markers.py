@@ -1,5 +1,7 @@
 """A snipper's methods that describe its subtypes by their features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
@@ -18,6 +20,10 @@ class Describer(Refitter):
         prepared = {}
         for i, new in match_layers(self.model_.layers, split_layers(X)).items():
             layer = self.model_.layers[i]
+            bound = np.full(len(layer.spread), np.inf)
+            layer = replace(
+                layer, scales=[replace(s, low=-bound, high=bound) for s in layer.scales]
+            )
             values = np.full((len(new.profiles.values), len(layer.spread)), np.nan)
             for block in layer.read(new, recenter):
                 values[block.rows] = block.scores * layer.spread
@@ -27,7 +33,7 @@ class Describer(Refitter):
         return prepared
 
     def prepared_profiles(self, X: ProfilesLike, *, recenter: bool = False) -> pd.DataFrame:
-        """The profiles as the model sees them: logged if need be, centred, and outliers drawn in.
+        """The profiles on the model's scale: logged if need be, and centred on the training means.
 
         Parameters
         ----------

@@ -1,4 +1,4 @@
-"""Letting cluster centres settle, by fuzzy c-means (Bezdek 1981) with the exponent 1.5.
+"""Letting cluster centres settle, by fuzzy c-means (Bezdek 1981).
 
 Every patient pulls on every centre, the nearer ones far more. The centres then follow the data
 smoothly, where those of k-means jump when one patient changes sides.
@@ -25,25 +25,43 @@ def _squared_distances(axes: Floats, centres: Floats, apart: Floats) -> None:
                 apart[g, i] += (axes[j, i] - centre) * (axes[j, i] - centre)
 
 
+@step
+def _between(centres: Floats, g: int, other: int) -> float:
+    squares = 0.0
+    for j in range(centres.shape[1]):
+        squares += (centres[g, j] - centres[other, j]) ** 2
+    return squares
+
+
 @kernel
-def settle(axes: Floats, centres: Floats) -> None:
-    """Move `centres` until they rest. `axes` has a row per coordinate and a column per patient."""
+def settle(axes: Floats, centres: Floats, hardness: int) -> float:
+    """Move `centres` until they rest, and return the least squared distance between two.
+
+    `axes` has a row per coordinate and a column per patient. The exponent is 1 + 2 ** −`hardness`.
+    """
     k, n = len(centres), axes.shape[1]
-    pull, total = np.empty((k, n)), np.empty(n)
+    pull, total, root = np.empty((k, n)), np.empty(n), np.empty(n)
     for _ in range(_MOST_ROUNDS):
         _squared_distances(axes, centres, pull)
         for i in range(n):
             total[i] = 0.0
         for g in range(k):
+            for _ in range(hardness):
+                for i in range(n):
+                    pull[g, i] *= pull[g, i]
             for i in range(n):
-                pull[g, i] = 1 / (pull[g, i] * pull[g, i])
+                pull[g, i] = 1 / pull[g, i]
                 total[i] += pull[g, i]
         longest = 0.0
         for g in range(k):
             mass = 0.0
             for i in range(n):
-                membership = pull[g, i] / total[i]
-                pull[g, i] = membership * np.sqrt(membership)
+                root[i] = pull[g, i] = pull[g, i] / total[i]
+            for _ in range(hardness):
+                for i in range(n):
+                    root[i] = np.sqrt(root[i])
+            for i in range(n):
+                pull[g, i] *= root[i]
                 mass += pull[g, i]
             for j in range(len(axes)):
                 moment = 0.0
@@ -53,6 +71,11 @@ def settle(axes: Floats, centres: Floats) -> None:
                 centres[g, j] = moment / mass
         if longest < _SETTLED:
             break
+    closest = np.inf
+    for g in range(k):
+        for other in range(g):
+            closest = min(closest, _between(centres, g, other))
+    return closest
 
 
 @kernel
@@ -63,8 +86,7 @@ def nearest_centres(axes: Floats, centres: Floats, labels: Ints) -> float:
     _squared_distances(axes, centres, apart)
     for g in range(k):
         for other in range(k):
-            for j in range(len(axes)):
-                between[g, other] += (centres[g, j] - centres[other, j]) ** 2
+            between[g, other] = _between(centres, g, other)
     n_midway = 0
     for i in range(n):
         first, second = 0, -1

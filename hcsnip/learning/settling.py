@@ -22,6 +22,7 @@ USUAL_COUNT, MOST_CLUSTERS = 4, 12
 # In a continuum, about a quarter of the patients lie midway between two centres.
 MIDWAY_AT_GAPS = 0.08
 ENOUGH_OF_GUIDE = 0.8
+_RUN_TOGETHER = 0.02  # a squared distance, among points of total variance 1
 
 
 class Clusters(NamedTuple):
@@ -43,12 +44,12 @@ class Clusters(NamedTuple):
 def clusters_from(axes: Floats, snips: Snips, start: Ints, settles: bool) -> Clusters:
     """Everyone's cluster, given the `start`ing labels of the patients in the tree."""
     members = start == np.arange(start.max() + 1)[:, None]
-    centres, labels = (
-        members @ snips.points / members.sum(axis=1)[:, None],
-        np.empty(axes.shape[1], int),
-    )
-    if settles:
-        settle(axes, centres)
+    centres = means = members @ snips.points / members.sum(axis=1)[:, None]
+    # Where no direction stands out, centres run together unless far patients pull less.
+    for hardness in (1, 2, 3) if settles else ():
+        if settle(axes, centres := means.copy(), hardness) > _RUN_TOGETHER:
+            break
+    labels = np.empty(axes.shape[1], int)
     midway = nearest_centres(axes, centres, labels)
     if not settles:
         labels[snips.rows] = start

@@ -36,7 +36,7 @@ from hcsnip.tables.markers import GeneSets, check_measured, split_layers
 _STUDY = "study"
 _BASIS = (
     "Here, and wherever survival is involved, each patient’s subtype was given without "
-    "a look at their own outcome, so the figures are those to expect in similar new patients."
+    "a look at their own outcome, so that it cannot flatter the results."
 )
 _CHANCE = (
     "The search divides any cohort into groups, even one of pure noise. Since the test found "

@@ -86,9 +86,11 @@ def _calibration(patients: Patients, table: pd.DataFrame) -> list[Block]:
         "Observed (95% interval)": with_intervals(table, "observed", "{:.0%}"),
     }
     figure = plots.calibration(table, time_name=patients.time_name)
-    caption = (
+    caption = sentences(
+        patients.covariate_names
+        and f"These predictions use the profile with {patients.covariate_names}.",
         "Each point is a group of patients with similar predictions. Points on the dashed line are "
-        "right; above it, patients did better than predicted."
+        "right; above it, patients did better than predicted.",
     )
     return [
         Text("Do the predicted chances come true?", "heading"),

@@ -45,6 +45,11 @@ def added_value(value: Mapping[str, float] | pd.Series | None, covariates: str) 
     }
     blocks = (
         Text(f"{C_INDEX} {gain_in_words(value, covariates)}"),
+        Text(
+            "The C-index moves little once the covariates predict well, so the subtypes can be "
+            "significant in the tests and still show no clear gain here.",
+            "note",
+        ),
         Table(
             "added_value",
             pd.DataFrame([numbers]),

@@ -1,6 +1,8 @@
 """Parallel work through joblib: threads unless the caller configured another backend."""
 
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
@@ -121,9 +123,20 @@ def counted(
 ) -> Iterator[Result]:
     """Yield `results`, with a bar once they have taken a second.
 
-    By default it shows on a terminal or in a notebook, but not for work inside another run.
+    By default it shows on a terminal or in a notebook, but not for work inside another run. A log
+    cannot redraw a bar, so with `show` it gets a line each time that the wait has doubled.
     """
     is_hidden = show is False or _is_nested()
+    is_log = not (sys.stderr and sys.stderr.isatty()) and "ipykernel" not in sys.modules
+    if show and is_log and not is_hidden:
+        start, done, due = time.monotonic(), 0, float(_DELAY)
+        for result in results:
+            done, taken = done + size(result), time.monotonic() - start
+            if taken >= due:
+                print(f"{unit}: {done:,} of {total:,} after {taken:.0f} s", file=sys.stderr)
+                due = 2 * taken
+            yield result
+        return
     options: dict[str, Any] = {"delay": _DELAY, "mininterval": 0.5, "leave": False, "unit": ""}
     disable = is_hidden or (None if show is None else False)
     with tqdm(total=total, desc=unit, disable=disable, **options) as bar:

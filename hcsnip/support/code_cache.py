@@ -40,7 +40,7 @@ def _home(value: Any) -> str:
 def _fingerprint(module: str) -> str:
     """A digest of `module`, of the compiled code and constants that it imports, and so on down."""
     digest = hashlib.sha256()
-    sources = [module, "hcsnip.support.jit"]
+    sources = [module, "hcsnip.support.jit", "hcsnip.support.linking"]
     for source in sources:
         digest.update(source_digest(source).encode())
         for name, value in sorted(vars(import_module(source)).items()):

@@ -12,6 +12,7 @@ from numba.core.caching import NullCache
 from numba.core.registry import CPUDispatcher
 
 from hcsnip.support.code_cache import CodeCache, source_digest
+from hcsnip.support.linking import Callee, CalleeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,11 +23,20 @@ ZERO: Any = np.int64(0)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled(function: Function, kind: type = CPUDispatcher, **options: Any) -> Function:
     # Read now: by the first call, an upgrade may have replaced the file under a running program.
     source_digest(function.__module__)
     njit: Any = numba.njit
-    return njit(no_cfunc_wrapper=True, **(_OPTIONS | options))(function)
+    compiled = njit(no_cfunc_wrapper=True, **(_OPTIONS | options))(function)
+    if isinstance(compiled, CPUDispatcher):  # it is not under NUMBA_DISABLE_JIT
+        compiled.__class__ = kind
+    return compiled
+
+
+def _callee(function: Function, **options: Any) -> Function:
+    return _compiled(
+        function, Callee, no_cpython_wrapper=True, pipeline_class=CalleeCompiler, **options
+    )
 
 
 class _Kernel(CPUDispatcher):
@@ -54,29 +64,26 @@ class _Kernel(CPUDispatcher):
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    compiled: Any = _compiled(function, nogil=True, _nrt=True)
-    if isinstance(compiled, CPUDispatcher):  # it is not under NUMBA_DISABLE_JIT
-        compiled.__class__ = _Kernel
-    return compiled
+    return _compiled(function, _Kernel, nogil=True, _nrt=True)
 
 
 def routine(function: Function) -> Function:
     """For code that only kernels may call: it compiles sooner without an entrance from Python."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=True)
+    return _callee(function, _nrt=True)
 
 
 def step(function: Function) -> Function:
     """A routine that neither makes nor returns an array, and so need not count references."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+    return _callee(function, _nrt=False)
 
 
 def literal_step(function: Function) -> Function:
     """A step whose arithmetic is done as written, for where the last digit decides a tie."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False, fastmath=False)
+    return _callee(function, _nrt=False, fastmath=False)
 
 
 def inlined(function: Function) -> Function:
-    """A routine that is pasted into its caller: each level of calls optimises all below it anew."""
+    """A routine that is pasted into its caller, for short ones in a hot loop."""
     return _compiled(function, inline="always")
 
 

@@ -16,6 +16,8 @@ from hcsnip.kernels.risk_sets import ClusterRisk
 from hcsnip.support.jit import ZERO, routine, step
 from hcsnip.support.types import Floats, Ints
 
+_SMALL_STRATUM = 8
+
 
 class Workspace(NamedTuple):
     """The clusters being fitted and their hazards, with room for the sums."""
@@ -26,16 +28,20 @@ class Workspace(NamedTuple):
     z: Floats
     inverse: Floats
     ones: Floats
+    least: Floats
+    per_event: Floats
 
 
 @routine
 def workspace(risk: ClusterRisk) -> Workspace:
     # Only clusters with an event take part, so there are no more of them than rows.
     n = risk.at_risk.shape[1]
-    sums = np.empty((5, n))
+    sums = np.empty((7, n))
     for row in range(n):
         sums[4, row] = 1
-    return Workspace(np.empty(n, np.int64), sums[0], sums[1], sums[2], sums[3], sums[4])
+    return Workspace(
+        np.empty(n, np.int64), sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]
+    )
 
 
 @step
@@ -91,6 +97,44 @@ def expect_events(risk: ClusterRisk, work: Workspace, k: int, weight: Floats) ->
         expected[g] *= work.hazard[g]
         misfit += (deaths - expected[g]) * (deaths - expected[g]) / deaths
     return misfit
+
+
+@step
+def has_small_strata(risk: ClusterRisk) -> bool:
+    """Among a few patients, as in matched pairs, simple steps crawl and Newton's are cheap."""
+    return risk.stratum_size < _SMALL_STRATUM
+
+
+@step
+def most_gain(risk: ClusterRisk, work: Workspace, k: int, misfit: float) -> float:
+    """A bound on what further climbing can add to ℓ, just after `expect_events`.
+
+    Any sharing of the rows that gives each cluster its events bounds ℓ from above. Mending the
+    present shares, in the part of the rows that all clusters overlap in, costs misfit / overlap.
+    """
+    at_risk, least, surplus = risk.at_risk, work.least, 0.0
+    for g in range(k):
+        # Stored, or the compiler would move the division into the loop over rows.
+        work.per_event[g] = work.hazard[g] / risk.deaths[work.clusters[g]]
+        surplus += risk.deaths[work.clusters[g]] - work.expected[g]
+    for row in range(len(least)):
+        least[row] = np.inf
+    for g in range(0, k, 3):
+        g1, g2 = min(g + 1, k - 1), min(g + 2, k - 1)
+        a0, h0 = at_risk[work.clusters[g]], work.per_event[g]
+        a1, h1 = at_risk[work.clusters[g1]], work.per_event[g1]
+        a2, h2 = at_risk[work.clusters[g2]], work.per_event[g2]
+        for row in range(len(least)):
+            # Written with `min`, this compiles to a slow conditional store.
+            w, x, y, z = a0[row] * h0, a1[row] * h1, a2[row] * h2, least[row]
+            w = w if w < x else x
+            y = y if y < z else z
+            least[row] = w if w < y else y
+    overlap = 0.0
+    for row in range(len(least)):
+        overlap += least[row] * work.inverse[row]
+    is_mendable = k > 0 and misfit < overlap * overlap and abs(surplus) < 1e-5
+    return misfit / overlap if is_mendable else np.inf
 
 
 @step
@@ -159,7 +203,9 @@ def maximise(risk: ClusterRisk, work: Workspace, k: int, low: float, high: float
                 slope += abs(risk.deaths[work.clusters[g]] - work.expected[g])
             if misfit < 1e-13 or is_settled(loglik, slope, k, stop):
                 return loglik
-        if misfit < 0.7 * previous:
+            if loglik + 2 * misfit < low and loglik + most_gain(risk, work, k, misfit) < low:
+                return loglik
+        if misfit < (0.05 if has_small_strata(risk) else 0.7) * previous:
             previous = misfit
             climb(risk, work, k)
         elif sink_loners(risk, work, k, work.ones):

@@ -7,7 +7,7 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.cox import Workspace, maximise, sum_hazards, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import ZERO, inlined, routine, step
+from hcsnip.support.jit import ZERO, routine, step
 from hcsnip.support.types import Floats
 
 
@@ -32,7 +32,7 @@ def fit_average(
 ) -> Baseline:
     """Fit two clusters: each list's average entry at these hazards, with z at most `cap`."""
     n_clusters, n_rows = risk.at_risk.shape
-    branches = ClusterRisk(np.zeros((2, n_rows)), np.zeros(2))
+    branches = ClusterRisk(np.zeros((2, n_rows)), np.zeros(2), risk.stratum_size)
     work, parts, fitted = workspace(risk), np.empty((2, n_rows)), np.empty(n_clusters)
     k = ZERO
     for side in range(2):
@@ -75,7 +75,7 @@ def cluster_usage(candidates: Candidates, bounds: Floats) -> Floats:
     return usage
 
 
-@inlined
+@routine
 def fit_baseline(candidates: Candidates, risk: ClusterRisk) -> Baseline:
     """First the two branches whole, and then their average entries at the resulting hazards."""
     usage = cluster_usage(candidates, np.zeros(candidates.n_first + candidates.n_second))

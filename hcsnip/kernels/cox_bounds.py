@@ -20,24 +20,27 @@ from hcsnip.kernels.cox import (
     climb,
     event_term,
     expect_events,
+    has_small_strata,
     load_entry,
     maximise,
+    most_gain,
     sink_loners,
     workspace,
 )
 from hcsnip.kernels.cox_baseline import Baseline, cluster_usage, fit_average, split_z
 from hcsnip.kernels.cox_newton import Stop, newton
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import ZERO, inlined, step
+from hcsnip.support.jit import ZERO, routine, step
 from hcsnip.support.types import Floats
 
 # Finite, so that adding −∞ to it is safe.
 UNBOUNDED = 1e100
 _MARGIN = 1e-5
+_SLACK = 0.01  # a bound may be this much too high, for a quicker fit
 _MOST_LAYERS = 12
 
 
-@inlined
+@routine
 def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
     """ℓ(a, b) ≥ lower[0, a] + lower[0, b]: one layer serves all."""
     poisson, log_z = np.zeros(len(risk.deaths)), 0.0
@@ -55,46 +58,85 @@ def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
 
 
 @step
-def _weighted_log_ratio(z: Floats, reference: Floats, weight: Floats) -> float:
+def _weighted_log_ratio(work: Workspace, reference: Floats, weight: Floats) -> float:
     """Σ weight · log(z/reference) from below, by a series: that vectorises, and log does not."""
-    total = 0.0
+    total, z, inverse = 0.0, work.z, work.inverse
     for row in range(len(weight)):
-        both, gap = z[row] + reference[row], z[row] - reference[row]
-        s = gap / both
+        s = (z[row] - reference[row]) / (z[row] + reference[row])
         t = s * s
-        tail = both / z[row] * both / reference[row] / 4 if gap < 0 else 1.0
-        total += weight[row] * s * (1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * tail / 9))))
+        # Where the terms are negative, the last is raised to cover all that follow it.
+        tail = inverse[row] * reference[row] if s < 0 else weight[row]
+        series = 1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7)))
+        total += s * (weight[row] * series + tail * (t * t) * (t * t) * (1 / 9))
     return 2 * total
 
 
-@inlined
-def _upper_bound(
-    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats, insist: bool
+@step
+def _climbed_bound(
+    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats
 ) -> float:
-    """The weighted fit's maximum, plus Σ weight · log reference."""
+    """The weighted fit's maximum plus Σ weight · log reference, if simple steps can bound it."""
     previous = np.inf
     for _ in range(30):
         misfit = expect_events(risk, work, k, weight)
+        slack = most_gain(risk, work, k, misfit) + 10 * _MARGIN if 2 * misfit < _SLACK else np.inf
         if misfit < 1e-7 and misfit < 0.9 * previous:
-            bound = event_term(risk, work, k) - _weighted_log_ratio(work.z, reference, weight)
-            return min(bound + _MARGIN, UNBOUNDED)
-        if not misfit < 0.95 * previous:
+            slack = _MARGIN
+        if slack < _SLACK:
+            bound = event_term(risk, work, k) - _weighted_log_ratio(work, reference, weight)
+            return min(bound + slack, UNBOUNDED)
+        if not misfit < (0.05 if has_small_strata(risk) else 0.95) * previous:
             break
         previous = misfit
         climb(risk, work, k)
-    if not insist:
-        return UNBOUNDED
+    return UNBOUNDED
+
+
+@routine
+def _newton_bound(
+    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats
+) -> float:
+    """As `_climbed_bound`, going on from where that gave up."""
     expect_events(risk, work, k, weight)
     for row in range(len(weight)):
         if work.z[row] < 1e-149 and weight[row] > 1e-7:
             return UNBOUNDED
     sink_loners(risk, work, k, weight)
-    bound = newton(
-        risk, work.clusters[:k], work.hazard[:k], weight, Stop(-np.inf, np.inf, 1e-7, 40)
-    )
+    stop = Stop(-np.inf, np.inf, 1e-7, 40, 20.0 + 2 * k)
+    bound = newton(risk, work.clusters[:k], work.hazard[:k], weight, stop)
     for row in range(len(weight)):
         bound += weight[row] * np.log(reference[row])
     return min(bound + _MARGIN, UNBOUNDED)
+
+
+@step
+def _bound_list(
+    candidates: Candidates,
+    risk: ClusterRisk,
+    work: Workspace,
+    start: Floats,
+    parts: Floats,
+    side: int,
+    weight: Floats,
+    bounds: Floats,
+    insist: bool,
+) -> tuple[int, int]:
+    """Bound one list's entries in a layer; return how many have a bound, and how many none."""
+    offset, n_bounded, n_unbounded = 0.0, 0, 0
+    for row in range(len(weight)):
+        z = parts[0, row] + parts[1, row]
+        weight[row] = parts[side, row] / z
+        offset -= weight[row] * np.log(z)
+    for entry in range(side * candidates.n_first, len(bounds) if side else candidates.n_first):
+        if bounds[entry] > -np.inf:
+            k = load_entry(candidates, risk, start, entry, work, ZERO)
+            bound = _climbed_bound(risk, work, k, parts[side], weight)
+            if insist and bound == UNBOUNDED:
+                bound = _newton_bound(risk, work, k, parts[side], weight)
+            bounds[entry] = offset + bound
+            n_unbounded += bounds[entry] == UNBOUNDED
+            n_bounded += bounds[entry] < UNBOUNDED
+    return n_bounded, n_unbounded
 
 
 @step
@@ -108,7 +150,7 @@ def _simplest(candidates: Candidates, bounds: Floats, first: int, stop: int) -> 
     return best
 
 
-@inlined
+@routine
 def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
     """ℓ(a, b) ≤ upper[layer, a] + upper[layer, b] in the candidate's layer."""
     edges = (ZERO, candidates.n_first, candidates.n_first + candidates.n_second)
@@ -137,20 +179,21 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
                 candidates, risk, cluster_usage(candidates, bounds), start, parts
             ).parts
         for side in range(2):
-            offset, n_bounded, n_unbounded = 0.0, 0, 0
-            for row in range(len(weight)):
-                z = parts[0, row] + parts[1, row]
-                weight[row] = parts[side, row] / z
-                offset -= weight[row] * np.log(z)
-            for entry in range(edges[side], edges[side + 1]):
-                if bounds[entry] > -np.inf:
-                    k = load_entry(candidates, risk, start, entry, work, ZERO)
-                    bound = _upper_bound(risk, work, k, parts[side], weight, layer > 0)
-                    bounds[entry] = offset + bound
-                    n_unbounded += bounds[entry] == UNBOUNDED
-                    n_bounded += bounds[entry] < UNBOUNDED
+            n_bounded, n_unbounded = _bound_list(
+                candidates,
+                risk,
+                work,
+                start,
+                parts,
+                side,
+                weight,
+                bounds,
+                layer > 0 or has_small_strata(risk),
+            )
             partners = edges[2 - side] - edges[1 - side]
             is_worth_it = n_unbounded * (partners - 1) > partners and (n_bounded or not layer)
+            if has_small_strata(risk):  # bounds cost as much as fits, and rule out few of them
+                is_worth_it = is_worth_it and n_bounded * partners > 100 * n_unbounded
             if is_worth_it and n_layers < _MOST_LAYERS:
                 for entry in range(edges[2]):
                     upper[n_layers, entry] = bounds[entry]

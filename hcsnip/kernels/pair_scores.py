@@ -11,13 +11,14 @@ import numpy as np
 from hcsnip.kernels.candidates import Candidates, scramble
 from hcsnip.kernels.cox import Workspace, load_pair, maximise, workspace
 from hcsnip.kernels.risk_sets import ClusterRisk
-from hcsnip.support.jit import inlined, step
+from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats, Ints
 
 # Everything here is on the scale of ℓ, half that of BIC, where scores within 1e-9 tie.
 TIE = 0.5e-9
 WORST = -1e200
 _FEW_ROWS = 32
+_MOST_SLOTS = 2**23
 Pair = tuple[Any, Any]
 
 
@@ -43,15 +44,20 @@ class Scores(NamedTuple):
 
 
 class Fits(NamedTuple):
-    """A key for each entry's clusters with events; and by slot, a candidate's key and ℓ or NaN."""
+    """A key for each entry's clusters with events; and by slot, a candidate's key and ℓ or NaN.
+
+    If `low` ≤ `high`, only scores between them are asked about, and every fit is kept.
+    """
 
     entry_key: Ints
     key: Ints
     loglik: Floats
     work: Workspace
+    low: float
+    high: float
 
 
-@inlined
+@routine
 def no_fits(candidates: Candidates, risk: ClusterRisk) -> Fits:
     n_entries, n_slots = len(candidates.entry_start) - 1, 64
     while n_slots < 8 * n_entries:
@@ -65,7 +71,22 @@ def no_fits(candidates: Candidates, risk: ClusterRisk) -> Fits:
         entry_key[entry] = 1
         for slot in range(candidates.entry_start[entry], candidates.entry_start[entry + 1]):
             entry_key[entry] += cluster_key[candidates.clusters[slot]]
-    return Fits(entry_key, np.zeros(n_slots, np.int64), np.empty(n_slots), workspace(risk))
+    return Fits(
+        entry_key, np.zeros(n_slots, np.int64), np.empty(n_slots), workspace(risk), np.inf, -np.inf
+    )
+
+
+@routine
+def room_for(candidates: Candidates, fits: Fits, count: int, low: float, high: float) -> Fits:
+    """A new memory, for `count` candidates that will each be compared with many scores."""
+    n_slots, entry_key = 64, np.empty(len(fits.entry_key), np.int64)
+    while n_slots < min(3 * count, _MOST_SLOTS):
+        n_slots *= 2
+    # A fit that stopped early is on the right side only for candidates with the same penalty.
+    for entry in range(len(entry_key)):
+        size = candidates.entry_start[entry + 1] - candidates.entry_start[entry]
+        entry_key[entry] = fits.entry_key[entry] + size * 0x5851F42D4C957F2D
+    return Fits(entry_key, np.zeros(n_slots, np.int64), np.empty(n_slots), fits.work, low, high)
 
 
 @step
@@ -79,11 +100,22 @@ def _cluster_key(risk: ClusterRisk, c: int) -> int:
     return key
 
 
-@inlined
+@step
+def _slot(keys: Ints, key: int) -> int:
+    """Where the key is, or is to go: the first free one of four slots, or else the last."""
+    slot = key & (len(keys) - 1)
+    for _ in range(3):
+        if keys[slot] == key or keys[slot] == 0:
+            break
+        slot = (slot + 1) & (len(keys) - 1)
+    return slot
+
+
+@step
 def remembered(entry_key: Ints, keys: Ints, loglik: Floats, a: int, b: int) -> float:
     """The candidate's ℓ, or NaN if it is not known."""
     key = entry_key[a] + entry_key[b]
-    slot = key & (len(keys) - 1)
+    slot = _slot(keys, key)
     return loglik[slot] if keys[slot] == key else np.nan
 
 
@@ -99,13 +131,15 @@ def score_of(
         return scores.lower[0, a] + scores.lower[0, b] + joint
     offset = penalty.entry[a] + penalty.entry[b] + joint
     key = fits.entry_key[a] + fits.entry_key[b]
-    slot = key & (len(fits.key) - 1)
-    is_repeat = fits.key[slot] == key
-    if is_repeat and not np.isnan(fits.loglik[slot]):
+    slot = _slot(fits.key, key)
+    is_kept = fits.key[slot] == key
+    if is_kept and not np.isnan(fits.loglik[slot]):
         return offset + fits.loglik[slot]
     # Most fits are asked for once and may stop early. Only a repeat is finished, and kept.
-    slack = np.inf if is_repeat else TIE
+    slack = np.inf if is_kept else TIE
+    if fits.low <= fits.high:
+        low, high, is_kept = fits.low, fits.high, True
     k = load_pair(candidates, risk, scores.start, a, b, work)
     loglik = maximise(risk, work, k, low - offset - slack, high - offset + slack)
-    fits.key[slot], fits.loglik[slot] = key, loglik if is_repeat else np.nan
+    fits.key[slot], fits.loglik[slot] = key, loglik if is_kept else np.nan
     return offset + loglik

@@ -25,17 +25,33 @@ class RiskRows(NamedTuple):
     efron: Floats
     same_time: Floats
     same_stratum: Floats
+    stratum_size: float
 
 
 class ClusterRisk(NamedTuple):
-    """Each cluster's number at risk in every row, and its number of events."""
+    """Each cluster's number at risk in every row, and its number of events.
+
+    `stratum_size` is the mean over the samples, and only guides the choice of method.
+    """
 
     at_risk: Floats
     deaths: Floats
+    stratum_size: float
 
 
 def risk_rows(time: Floats, event: Bools, strata: Ints | None = None) -> RiskRows:
-    return RiskRows(event, *_rows(time, event, *outcome_order(time, strata)))
+    size = len(time) if strata is None else np.bincount(strata)[strata].mean()
+    return RiskRows(event, *_rows(time, event, *outcome_order(time, strata)), float(size))
+
+
+def contested(time: Floats, event: Bools, strata: Ints | None = None) -> Bools:
+    """The events at which someone else is at risk. The others leave the likelihood as it is."""
+    order, strata = outcome_order(time, strata)
+    is_last = np.append(np.diff(strata[order]) != 0, True)
+    is_first_at_time = np.append(True, is_last[:-1] | (np.diff(time[order]) != 0))
+    kept = event.copy()
+    kept[order[is_last & is_first_at_time]] = False
+    return kept
 
 
 @kernel
@@ -87,4 +103,4 @@ def cluster_risk(candidates: Candidates, rows: RiskRows, permutation: Ints) -> C
             total += died
             at_risk[c, row] = present - rows.efron[row] * tied
         deaths[c] = total
-    return ClusterRisk(at_risk, deaths)
+    return ClusterRisk(at_risk, deaths, rows.stratum_size)

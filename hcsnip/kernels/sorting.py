@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hcsnip.support.jit import kernel, step
+from hcsnip.support.jit import kernel, routine, step
 from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
@@ -19,6 +19,28 @@ def sort_along(values: Floats, items: Ints) -> None:
                 values[place], items[place] = values[place - gap], items[place - gap]
                 place -= gap
             values[place], items[place] = value, item
+
+
+@routine
+def presort(values: Floats, items: Ints) -> None:
+    """Deal both into bins of rising value, after which `sort_along` has little left to do."""
+    n, low, high = len(values), np.inf, -np.inf
+    for i in range(n):
+        if abs(values[i]) < 1e50:
+            low, high = min(low, values[i]), max(high, values[i])
+    if n < 64 or not low < high:
+        return
+    bins, ends, old_items = np.empty(n, np.int64), np.zeros(n + 1, np.int64), np.empty(n, np.int64)
+    old_values = np.empty(n)
+    for i in range(n):
+        old_values[i], old_items[i] = values[i], items[i]
+        bins[i] = int((min(max(values[i], low), high) - low) / (high - low) * (n - 1))
+        ends[bins[i] + 1] += 1
+    for i in range(n):
+        ends[i + 1] += ends[i]
+    for i in range(n):
+        values[ends[bins[i]]], items[ends[bins[i]]] = old_values[i], old_items[i]
+        ends[bins[i]] += 1
 
 
 def stable_order(values: Floats) -> Ints:

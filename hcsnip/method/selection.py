@@ -11,7 +11,7 @@ from hcsnip.kernels.cox_bounds import lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
 from hcsnip.kernels.pair_scores import WORST, Penalty, Scores
 from hcsnip.kernels.rank_sum import best_rank_sum, quality_order
-from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
+from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, contested, risk_rows
 from hcsnip.support.jit import kernel
 from hcsnip.support.parallel import interruptible, parallel_map
 from hcsnip.support.types import Bools, Floats, Ints
@@ -45,10 +45,10 @@ class SurvivalOutcome:
         self, time: Floats, event: Bools, strata: Ints | None = None, criterion: str = "BIC"
     ) -> None:
         self.time, self.event, self.strata, self.criterion = time, event, strata, criterion
-        self.rows = risk_rows(time, event, strata)
+        self.rows = risk_rows(time, contested(time, event, strata), strata)
 
     def penalty(self, candidates: Candidates) -> Penalty:
-        return _penalty(candidates, self.criterion, np.log(max(len(self.rows.efron), 1)))
+        return _penalty(candidates, self.criterion, np.log(max(self.event.sum(), 1)))
 
     def scores(self, candidates: Candidates, n_jobs: int | None = -1) -> Floats:
         """The criterion of every candidate, each fitted exactly."""
@@ -131,7 +131,7 @@ class NominalOutcome:
     def winners(
         self, candidates: Candidates, penalty: Penalty, by_quality: Ints, permutations: Ints
     ) -> Ints:
-        no_rows = ClusterRisk(np.empty((0, 0)), np.empty(0))
+        no_rows = ClusterRisk(np.empty((0, 0)), np.empty(0), 0.0)
         winners = []
         for permutation in permutations:
             exact = self._entry_loglik(candidates, self.levels[permutation]) + penalty.entry

@@ -47,10 +47,10 @@ def random_table(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("strata", [None, "s"])
+@pytest.mark.parametrize("strata", [None, "s", "pair"])
 def test_against_lifelines(seed, strata):
-    table = random_table(seed).assign(first=lambda t: t.g == 0)
-    groups = None if strata is None else table.s.to_numpy()
+    table = random_table(seed).assign(first=lambda t: t.g == 0, pair=np.arange(90) // 2)
+    groups = None if strata is None else table[strata].to_numpy()
 
     def fit(formula):
         return CoxPHFitter().fit(

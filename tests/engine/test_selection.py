@@ -22,14 +22,16 @@ def random_problem(seed):
     event = rng.random(n) < rng.choice([0.05, 0.3, 0.9])
     event[0] = True
     strata = rng.integers(3, size=n) if seed % 4 == 0 else None
+    if seed >= 80:  # matched pairs and triples
+        strata = rng.permutation(n) // (2 + seed % 3 // 2)
     return rng, cl, time, event, strata
 
 
 @pytest.mark.filterwarnings("ignore:No candidate")
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(110))
 def test_fast_selection_equals_fitting_every_candidate(seed):
     rng, cl, time, event, strata = random_problem(seed)
-    if seed % 80 >= 60:  # A few late events make most candidates tie exactly.
+    if 60 <= seed < 80:  # A few late events make most candidates tie exactly.
         event = np.isin(np.arange(len(time)), rng.choice(np.argsort(time)[-8:], 1 + seed // 4 % 5))
     if len(cl.admissible) == 0:
         pytest.raises(h.InputError, h.perm_test, cl, time, event)
@@ -51,6 +53,23 @@ def test_fast_selection_equals_fitting_every_candidate(seed):
     assert_array_equal(
         Selector(candidates, quality, outcome(identity)).winners(permutations), expected
     )
+
+
+@pytest.mark.parametrize("criterion", ["BIC", "AIC"])
+@pytest.mark.parametrize("stratum_size", [2, 40, 200])
+def test_selection_among_many_candidates(criterion, stratum_size):
+    """Enough entries for the rough counts, the skipped blocks and the larger memory of fits."""
+    rng = np.random.default_rng(3)
+    cl = h.HCsnipper(rng.standard_normal((20, 200)), minclus=5)
+    candidates, strata = cl.admissible.candidates, np.arange(200) // stratum_size
+    assert candidates.n_first + candidates.n_second > 300
+    time, event = rng.exponential(size=200), rng.random(200) < 0.3
+    quality, outcome = (
+        quality_scores(candidates, cl.dis),
+        SurvivalOutcome(time, event, strata, criterion),
+    )
+    expected = rank_sum_winner(outcome.scores(candidates), quality)
+    assert Selector(candidates, quality, outcome).best()[0] == expected
 
 
 @pytest.fixture(scope="module")
@@ -121,4 +140,5 @@ def test_strata_remove_what_they_explain():
 def test_progress_bar(job, capsys, monkeypatch):
     monkeypatch.setattr("hcsnip.support.parallel._DELAY", 0)
     h.perm_test(*job, nperm=10, progress=True)
-    assert "permutations" in capsys.readouterr().err
+    log = capsys.readouterr().err
+    assert "permutations" in log and "\r" not in log

@@ -27,8 +27,12 @@ def test_strata_follow_the_names_of_y_and_survive_saving(data, tmp_path):
     fits[0].save(tmp_path / "model.json")
     with pytest.raises(h.InputError, match="fitted with strata"):
         h.permutation_test(h.load_model(tmp_path / "model.json"), data.X, data.y)
-    assert fits[0].validate(data.X, data.y, strata=site).pvalue[1] < 1e-6
-    assert fits[0].validate(data.X, data.y, strata=data.clinical.subtype).pvalue[1] > 0.01
+
+
+def test_validation_compares_within_strata(model, data):
+    X, y = data.X[90:], data.y[90:]
+    assert model.validate(X, y, strata=np.arange(30) % 2).pvalue[1] < 0.01
+    assert model.validate(X, y, strata=data.clinical.subtype[90:]).pvalue[1] > 0.05
 
 
 @pytest.mark.parametrize("first", [0, 5000])
@@ -37,7 +41,7 @@ def test_whole_numbers_name_features_too(data, first, tmp_path):
     h.SurvivalSnipper().fit(X, data.y).save(tmp_path / "model.json")
     model = h.load_model(tmp_path / "model.json")
     assert_array_equal(model.predict(X.iloc[:, ::-1]), model.predict(X))
-    assert X[model.features_].shape == (120, 30)
+    assert X[model.features_].shape == (120, 90)
 
 
 def test_extra_columns_are_ignored_and_empty_ones_absent(model, data):

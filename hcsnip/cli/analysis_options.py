@@ -14,6 +14,7 @@ from hcsnip.cli.input_options import (
     outcome_roles,
     time_label,
 )
+from hcsnip.cli.prepared_profiles import LOG, add_log_option
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from hcsnip.report.run import Run
 
 COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
-_LOG = {"auto": "auto", "true": True, "false": False}
 
 
 def whole_number(least: int, *words: str) -> Callable[[str], int | str]:
@@ -79,7 +79,7 @@ def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> An
     add("--min-cluster-size", type=whole_number(2, "auto"), metavar="N", help="default: auto")
     add("--criterion", choices=("BIC", "AIC"), help="the survival score (default: BIC)")
     add("--quality", metavar="NAME", help="the cluster quality index (default: g2)")
-    add("--log", type=str.lower, choices=_LOG, help="take log2(x + 1) (default: auto)")
+    add_log_option(settings)
     return settings
 
 
@@ -121,7 +121,7 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
     snipper = SurvivalSnipper(random_state=args.seed)
     settings = {name: getattr(args, name) for name in snipper.get_params() if name in args}
     if "log" in settings:
-        settings["log"] = _LOG[settings["log"]]
+        settings["log"] = LOG[settings["log"]]
     return Run(
         cohort,
         snipper.set_params(**settings),

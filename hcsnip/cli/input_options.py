@@ -151,6 +151,17 @@ def load_profiles(
     features: Iterable[Any] | None = None,
     path: str | Sequence[str] | None = None,
 ) -> "pd.DataFrame":
+    """`read_matrix`, and tell its size."""
+    X = read_matrix(args, features, path)
+    say(f"Read {len(X):,} samples, {X.shape[1]:,} features")
+    return X
+
+
+def read_matrix(
+    args: argparse.Namespace,
+    features: Iterable[Any] | None = None,
+    path: str | Sequence[str] | None = None,
+) -> "pd.DataFrame":
     """Read PROFILES and any layers; or the further files in `path`, each FILE or NAME=FILE.
 
     Those have their own sheet and orientation. A layered model's `features` are pairs of layer
@@ -164,9 +175,7 @@ def load_profiles(
     else:
         source = layer_files([path] if isinstance(path, str) else path, None)
         options = {name: options.get(name) for name in ("encoding", "decimal")}
-    X = read_profiles(source, features=features, **options)
-    say(f"Read {len(X):,} samples, {X.shape[1]:,} features")
-    return X
+    return read_profiles(source, features=features, **options)
 
 
 def load_table(args: argparse.Namespace, path: str) -> "pd.DataFrame":
@@ -180,17 +189,20 @@ def load_table(args: argparse.Namespace, path: str) -> "pd.DataFrame":
     return table.set_axis(table.index + 1) if args.id is None else table
 
 
-def load_joined(args: argparse.Namespace, columns: Sequence[str] = ()) -> "Joined":
-    """Join PROFILES to the table, and tell who was left out. `columns` must be filled."""
+def load_joined(args: argparse.Namespace, columns: Sequence[str] = (), **stated: Any) -> "Joined":
+    """`read_joined`, and tell who was left out."""
+    joined = read_joined(args, columns, **stated)
+    say(f"Read {joined.summary()}")
+    return joined
+
+
+def read_joined(args: argparse.Namespace, columns: Sequence[str], **stated: Any) -> "Joined":
+    """Join PROFILES to the table. `columns` must be filled; `stated` overrides the options."""
     from hcsnip.readers import join_profiles
 
     profiles = layer_files([args.profiles], getattr(args, "layer", None))
-    options = _options(args, join_profiles)
-    joined = join_profiles(
-        profiles, args.clinical, columns=columns, samples=args.samples, **options
-    )
-    say(f"Read {joined.summary()}")
-    return joined
+    options = _options(args, join_profiles) | stated
+    return join_profiles(profiles, args.clinical, columns=columns, samples=args.samples, **options)
 
 
 def load_cohort(args: argparse.Namespace, columns: Sequence[str] = ()) -> "Cohort":

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import add_join_arguments, load_joined, load_table
+from hcsnip.cli.input_options import add_join_arguments, load_table
+from hcsnip.cli.prepared_profiles import add_preparation_options, load_samples, prepared
 from hcsnip.cli.results import add_result_options, publish
 from hcsnip.support.errors import InputError, some
 
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--single", metavar="COLUMN", help="with --calls: those of a classifier without subtypes")
     add("--counts", metavar="FILE", help="in place of PROFILES: a table of counts by subtype")
     add_result_options(parser)
+    add_preparation_options(parser)
     add_join_arguments(parser, optional=True)
 
 
@@ -54,8 +56,8 @@ def _read(args: argparse.Namespace) -> dict[str, Any]:
     if args.counts is not None:
         return {"counts": load_table(args, args.counts)}
     if args.calls is None:
-        joined = load_joined(args, [args.column])
-        y, inputs = joined.clinical[args.column], {"X": joined.X}
+        joined = load_samples(args, args.column)
+        y, inputs = joined.clinical[args.column], {"X": prepared(args, joined.X)}
     else:
         table = load_table(args, args.calls)
         y = pick_column(table, args.column)

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import add_join_arguments, load_joined, load_table
+from hcsnip.cli.input_options import add_join_arguments, load_table
+from hcsnip.cli.prepared_profiles import add_preparation_options, load_samples, prepared
 from hcsnip.cli.results import add_result_options, publish
 from hcsnip.support.errors import InputError
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--linkage", default="ward.D", help="R's name for the linkage (default: %(default)s)")
     add("--permutations", type=int, default=1000, metavar="N", help="default: %(default)s")
     add_result_options(parser)
+    add_preparation_options(parser)
     add_join_arguments(parser, optional=True)
 
 
@@ -32,8 +34,9 @@ def run(args: argparse.Namespace) -> None:
     from hcsnip.readers import pick_column
 
     if args.ordered is None:
-        joined = load_joined(args, [args.column])
-        labels, tree = joined.clinical[args.column], _tree(joined.X, args.metric, args.linkage)
+        joined = load_samples(args, args.column)
+        labels = joined.clinical[args.column]
+        tree = _tree(prepared(args, joined.X), args.metric, args.linkage)
     else:
         labels, tree = pick_column(load_table(args, args.ordered), args.column), None
     result = pqa(labels, tree, n_permutations=args.permutations, random_state=args.seed)

@@ -5,7 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hcsnip.cli.console import say
-from hcsnip.cli.input_options import add_join_arguments, load_joined, load_profiles
+from hcsnip.cli.input_options import add_join_arguments
+from hcsnip.cli.prepared_profiles import add_preparation_options, load_samples, prepared
 from hcsnip.cli.results import Figures, Tables, add_result_options, publish
 from hcsnip.support.errors import InputError
 
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--evaluate", metavar="COLUMN", help="the column of TABLE that holds the known classes")
     add("--supervised", action="store_true", help="pick s by training accuracy")
     add("--positive", metavar="CLASS", help="the class to which sensitivity refers")
+    add_preparation_options(parser)
     add_join_arguments(parser)
 
 
@@ -34,11 +36,14 @@ def run(args: argparse.Namespace) -> None:
     _refuse_idle_options(args)
     from hcsnip import prepare_metabolites
 
-    joined = load_joined(args, [args.evaluate]) if args.evaluate else None
-    X = load_profiles(args) if joined is None else joined.X
-    X = prepare_metabolites(X) if args.metabolites else X
+    joined = load_samples(args, args.evaluate)
+    X = prepare_metabolites(joined.X) if args.metabolites else prepared(args, joined.X)
+    # A tree compares each pair on the features that both have, but k-means needs them all.
+    if not args.tree and (n_gaps := X.isna().to_numpy().sum()):
+        X = X.where(X.notna(), X.mean(), axis=1)
+        say(f"  {n_gaps:,} missing values were filled with their feature's mean.")
     tables, figures = (
-        _cluster(args, X) if joined is None else _evaluate(args, X, joined.clinical[args.evaluate])
+        _evaluate(args, X, joined.clinical[args.evaluate]) if args.evaluate else _cluster(args, X)
     )
     publish(args, {name: table.reset_index() for name, table in tables.items()}, figures)
 
@@ -46,8 +51,12 @@ def run(args: argparse.Namespace) -> None:
 def _refuse_idle_options(args: argparse.Namespace) -> None:
     if args.evaluate and (args.tree or args.rule):
         raise InputError("--evaluate takes neither --tree nor --rule.")
-    if not args.evaluate and (args.clinical or args.supervised or args.positive):
-        raise InputError("TABLE, --supervised and --positive need --evaluate COLUMN.")
+    if not args.evaluate and (args.supervised or args.positive):
+        raise InputError("--supervised and --positive need --evaluate COLUMN.")
+    if args.clinical and not (args.evaluate or args.where or args.patient or args.samples):
+        raise InputError("TABLE would need --evaluate COLUMN, --where or --patient to be of use.")
+    if args.metabolites and args.log:
+        raise InputError("--metabolites takes logarithms itself; leave out --log.")
     if args.absolute and not args.tree:
         raise InputError("--absolute needs --tree.")
 

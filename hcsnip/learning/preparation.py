@@ -12,13 +12,14 @@ from hcsnip.model.layer import Layer
 from hcsnip.model.scale import MOST_GAPS_IN_FEATURE, Scale
 from hcsnip.model.scale_check import MOST_GAPS_IN_PATIENT, ScaleCheck, refuse_gaps
 from hcsnip.model.transform import Transform, are_calls
-from hcsnip.support.checks import Profiles
+from hcsnip.support.checks import Profiles, check_profiles
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
 
 FEWEST_IN_BATCH = 5
 # From here single precision is worth its error, as it halves the memory and the time.
 _MANY_VALUES = 2_000_000
+_ONLY_CENTRED = "Values are calls, such as of mutations, and were only centred."
 
 
 class Standardised(NamedTuple):
@@ -58,6 +59,17 @@ def standardise_layer(
     layer = Layer(name, kind, log, features, scales, spread[columns], check, [])
     notes = _notes(layer, values.shape[1], len(values) - len(rows))
     return Standardised(replace(layer, notes=notes), rows, scores, gaps)
+
+
+def unscaled_values(X: pd.DataFrame, log: bool | str) -> tuple[pd.DataFrame, list[str]]:
+    """The same features and logarithms, and their notes, for methods that need no z-scores."""
+    given = check_profiles(X)
+    layer = standardise_layer(UNNAMED, given, None, log).layer
+    values = merge_repeats(given).values.take(layer.features.columns, axis=1)
+    transform = layer.scales[0].transform
+    transform.apply(values, transform.depth(values))
+    notes = [note for note in layer.notes if note != _ONLY_CENTRED]
+    return pd.DataFrame(values, X.index, layer.features.names, copy=False), notes
 
 
 def _members(values: Floats, name: str, batch: Ints | None) -> list[Ints]:
@@ -128,7 +140,7 @@ def _notes(layer: Layer, n_distinct: int, n_lacking: int) -> list[str]:
         told[note if count == n_batches else f"In {count} of {n_batches} batches: {note}"] = True
     is_named = layer.name != UNNAMED
     told |= {
-        "Values are calls, such as of mutations, and were only centred.": layer.kind == "calls",
+        _ONLY_CENTRED: layer.kind == "calls",
         f"{merged:,} repeated feature names were averaged.": merged,
         f"{dropped:,} constant or mostly missing features were dropped.": dropped,
         f"Each of {n_batches} batches was brought to a common scale.": n_batches > 1,

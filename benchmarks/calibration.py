@@ -8,8 +8,8 @@ Cohort i of each design has seed i, and each test has 99 permutations.
 import sys
 
 import cohorts
+import designs
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from measuring import header, row
 
@@ -21,10 +21,6 @@ NPERM = 99
 
 def mean_over(count, design, **settings):
     return np.mean(Parallel(-1)(delayed(design)(seed, **settings) for seed in range(count)), axis=0)
-
-
-def shuffled(y, seed):
-    return y.sample(frac=1, random_state=seed).set_axis(y.index)
 
 
 def snipping(seed):
@@ -66,23 +62,29 @@ def arms():
         row(title, f"{rate:.1%}", target)
 
 
-def staged(seed, adjustment, p=90):
-    """Stage moves a third of the features and multiplies the hazard; nothing else matters."""
-    rng = np.random.default_rng(seed)
-    stage, X = rng.integers(1, 5, 100), rng.standard_normal((100, p))
-    X[:, : p // 3] += 0.7 * np.outer(stage, rng.choice([-1, 1], p // 3))
-    X[:, -20:] += np.outer(rng.choice([-1, 1], 100), rng.choice([-1, 1], 20))
-    death, lost = rng.exponential(2.0**-stage), rng.exponential(0.5, 100)
-    y = pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
-    y = shuffled(y, seed) if adjustment == "shuffled" else y
-    known = {"strata": stage, "covariates": {"stage": stage.astype(str), "age": rng.random(100)}}
-    options = {adjustment: known[adjustment]} if adjustment in known else {}
-    # Only the approximate test's level can depend on the repeats: its narrow case keeps all five.
-    options["n_repeats"] = "auto" if (adjustment, p) == ("covariates", 90) else 1
-    test = h.permutation_test(
-        h.SurvivalSnipper(), X, y, n_permutations=NPERM, random_state=seed, **options
-    )
+def rejects(X, y, seed, **given):
+    model = h.SurvivalSnipper()
+    test = h.permutation_test(model, X, y, n_permutations=NPERM, random_state=seed, **given)
     return test.pvalue <= 0.05
+
+
+def confounded(seed, kind, p=90, adjustment="covariates"):
+    X, y, known = designs.confounded(kind, 120, p, np.random.default_rng(seed))
+    given = {"strata": {"strata": known.level}, "covariates": {"covariates": known}, None: {}}
+    return rejects(X, y, seed, **given[adjustment])
+
+
+def no_signal(seed):
+    return rejects(*designs.with_truth("no signal", 120, 200, np.random.default_rng(seed)), seed)
+
+
+def pooled(seed):
+    X, y, study = designs.batches(120, 200, np.random.default_rng(seed))
+    return rejects(X, y, seed, batch=study)
+
+
+def layered(seed, lacking):
+    return rejects(*designs.layers(100, 100, np.random.default_rng(seed), lacking), seed)
 
 
 def needless_preference(seed, features, separation):
@@ -124,16 +126,26 @@ def selector():
 
 
 def estimators():
-    header("`permutation_test`, 500 cohorts of 100", "Rejects at 5%", "Target")
-    for title, adjustment in [
-        ("Shuffled outcomes, screen on", "shuffled"),
-        ("Stage drives profiles and survival; `strata`", "strata"),
-        ("The same; `covariates`", "covariates"),
+    header("`permutation_test`, 500 null cohorts", "Rejects at 5%", "Target")
+    for title, design, settings in [
+        ("Profiles with structure, and no signal", no_signal, {}),
+        (
+            "Stage drives profiles and survival; `strata`",
+            confounded,
+            {"kind": "stage", "adjustment": "strata"},
+        ),
+        ("The same; `covariates`", confounded, {"kind": "stage"}),
+        ("Centres coded 1 to 4", confounded, {"kind": "centre"}),
+        ("The same, with 5,000 features", confounded, {"kind": "centre", "p": 5000}),
+        ("A U-shaped effect of age", confounded, {"kind": "U-shaped age"}),
+        ("The same, with 5,000 features", confounded, {"kind": "U-shaped age", "p": 5000}),
+        ("Studies that differ in profile and hazard; `batch`", pooled, {}),
+        ("Three layers", layered, {"lacking": 0}),
+        ("The same; 30% of patients lack each of two", layered, {"lacking": 0.3}),
     ]:
-        row(title, f"{mean_over(500, staged, adjustment=adjustment):.1%}", "≤ 8%")
-    wide = mean_over(500, staged, adjustment="covariates", p=5000)
-    row("The same, with 5,000 features in place of 90", f"{wide:.1%}", "≤ 8%")
-    row("The same, unadjusted (50 cohorts)", f"{mean_over(50, staged, adjustment=None):.1%}", "")
+        row(title, f"{mean_over(500, design, **settings):.1%}", "≤ 8%")
+    unadjusted = mean_over(50, confounded, kind="stage", adjustment=None)
+    row("Stage drives both, unadjusted (50 cohorts)", f"{unadjusted:.1%}", "")
 
 
 def real_cohorts():

@@ -155,6 +155,6 @@ def refuse_repeated_strata(strata: Ints | None, clustering: Clustering) -> None:
 def announce_log(snipper: Any, layers: list[Layer]) -> None:
     if snipper.log == "auto" and any(layer.is_logged for layer in layers):
         warnings.warn(
-            "The data look unlogged, so log2(x + 1) was taken. Set log to False to prevent that.",
+            "The data look unlogged, so logarithms were taken. Set log to False to prevent that.",
             stacklevel=3,
         )

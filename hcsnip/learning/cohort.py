@@ -96,7 +96,7 @@ def on_features(own: Standardised, kept: Ints) -> Standardised:
 
 def compare_patients(own: Standardised, metric: str, factors: Floats | float = 1.0) -> CohortLayer:
     """Takes over the z-scores."""
-    weights, shape = feature_weights(own.layer.spread) * factors, profile_shape(own.layer, metric)
+    weights, shape = feature_weights(own.layer) * factors, profile_shape(own.layer, metric)
     return CohortLayer(own.layer, own.rows, Similarity.of(own.scores, own.gaps, weights, shape))
 
 

@@ -14,11 +14,15 @@ from hcsnip.support.parallel import interruptible
 from hcsnip.support.types import Floats, Ints
 
 _FEWEST_TO_CORRELATE = 3
+_OTHER_UNITS = 6  # times the spread that a tenth of the features exceed
 
 
-def feature_weights(spread: Floats) -> Floats:
-    """A feature counts by its spread, up to a limit, so that one in other units cannot rule."""
-    return spread / (spread + np.quantile(spread, 0.9))
+def feature_weights(layer: Layer) -> Floats:
+    """A feature counts by its spread, up to a limit. One in other units counts as a typical one."""
+    spread, wide = layer.spread, np.quantile(layer.spread, 0.9, method="lower")
+    if layer.kind != "calls":
+        spread = np.where(spread > _OTHER_UNITS * wide, np.median(spread), spread)
+    return spread / (spread + wide)
 
 
 def profile_shape(layer: Layer, metric: str) -> str:

@@ -11,6 +11,8 @@ from hcsnip.support.types import Floats, Ints
 
 _FEWEST_TO_TELL = 20  # features, or patients, from which a kind of data shows
 _MOST_CALLS = 7
+# Per million. Below about this, a count says more about the depth than about the tumour.
+_READS_ADDED = 5
 
 
 def _sample(values: Floats) -> Floats:
@@ -62,7 +64,7 @@ def _are_skewed_scores(values: Floats) -> bool:
 
 @dataclass(frozen=True)
 class Transform:
-    """Nothing, or log2(x + 1). Reads are first scaled to a million for each patient.
+    """Nothing, or log2(x + 1). Reads are scaled to a million for each patient, and get more added.
 
     `shares` are each feature's usual share of the reads, by which the depth is known from any
     part of the features. Skewed scores are instead logged from their `lowest`, plus `pseudocount`.
@@ -109,7 +111,7 @@ class Transform:
             np.maximum(values, 0, out=values)
             values += self.pseudocount
         elif self.logged:
-            values += 1
+            values += 1 if depth is None else _READS_ADDED
         else:
             return values
         return np.log2(values, out=values)
@@ -117,7 +119,7 @@ class Transform:
     def describe(self) -> str | None:
         if self.shares is not None:
             return (
-                "Values were scaled to a million reads a patient, and transformed to log2(x + 1)."
+                "Values were scaled to a million reads a patient, and transformed to log2(x + 5)."
             )
         if self.lowest is not None:
             return "Values look like z-scores of unlogged data, so each feature was logged."

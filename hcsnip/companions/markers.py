@@ -5,11 +5,13 @@ doi:10.1093/aje/kwn183.
 """
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip import plots
 from hcsnip.companions.marker_rates import (
@@ -37,17 +39,31 @@ from hcsnip.support.types import Bools, Ints, Seed
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from sklearn.base import BaseEstimator
 
 _TITLES = dict(zip(OVERALL, ("Any positive", "Combined", "Without subtypes"), strict=True))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MarkerEvaluation:
-    """Counts and rates. A `flagged` row is no better than giving everyone the same call."""
+    """How well classifiers tell cases from controls, as `evaluate_markers` returns it.
 
-    overall: pd.DataFrame  # any_positive, combined and without_subtypes, as far as they are known
-    subtypes: pd.DataFrame  # empty if the subtypes were found inside the folds
-    calls: pd.DataFrame | None  # each sample's any_positive and without_subtypes calls
+    The tables hold counts and rates. A row that is `flagged` is no better than giving everyone the
+    same call.
+
+    Attributes
+    ----------
+    overall : pandas.DataFrame
+        The rows "any_positive", "combined" and "without_subtypes", as far as they are known.
+    subtypes : pandas.DataFrame
+        A row for each subtype; empty if the subtypes were found inside the folds.
+    calls : pandas.DataFrame or None
+        Each sample's "any_positive" and "without_subtypes" calls; None if only counts were given.
+    """
+
+    overall: pd.DataFrame
+    subtypes: pd.DataFrame
+    calls: pd.DataFrame | None
 
     @property
     def sensitivity(self) -> float:
@@ -60,11 +76,48 @@ class MarkerEvaluation:
         return float(self.overall["specificity"].get(ANY_POSITIVE, np.nan))
 
     def summary(self) -> pd.DataFrame:
-        """Both tables as one, with the headline first."""
+        """Give both tables as one, with the headline first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Counts and rates, with a row for each classifier.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> import pandas as pd
+        >>> counts = {"cases": [20, 30], "true_positives": [15, 20]}
+        >>> counts |= {"controls": 100, "false_positives": [5, 10]}
+        >>> result = hcsnip.evaluate_markers(counts=pd.DataFrame(counts, ["A", "B"]))
+        >>> result.summary().index.tolist()
+        ['Combined', 'Subtype A', 'Subtype B']
+        """
         parts = self.overall.rename(_TITLES), self.subtypes.rename("Subtype {}".format)
         return pd.concat([part for part in parts if len(part)]).rename_axis("classifier")
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw each classifier's error beside that of giving everyone the same call.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> import pandas as pd
+        >>> counts = {"cases": [20, 30], "true_positives": [15, 20]}
+        >>> counts |= {"controls": 100, "false_positives": [5, 10]}
+        >>> result = hcsnip.evaluate_markers(counts=pd.DataFrame(counts, ["A", "B"]))
+        >>> figure = result.plot()
+        """
         return plots.marker_errors(self.summary(), ax=ax)
 
     def __repr__(self) -> str:
@@ -75,30 +128,65 @@ class MarkerEvaluation:
 
 
 def evaluate_markers(
-    X: Any = None,
-    y: Any = None,
+    X: ArrayLike | None = None,
+    y: ArrayLike | None = None,
     *,
-    calls: Any = None,
-    single_calls: Any = None,
-    counts: Any = None,
-    control: Any = 0,
+    calls: ArrayLike | None = None,
+    single_calls: ArrayLike | None = None,
+    counts: pd.DataFrame | None = None,
+    control: Hashable = 0,
     n_subtypes: int | None = None,
-    classifier: Any = None,
+    classifier: "BaseEstimator | None" = None,
     cv: int = 5,
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> MarkerEvaluation:
-    """Assess subtype-versus-control classifiers from one of `X`, `calls` and `counts`.
+    """Tell whether a classifier for each subtype beats one classifier for all cases.
 
-    `y` is `control` for a control, and any other label for a case. Several such labels are
-    ready-made subtypes, unless `n_subtypes` is given.
+    Give exactly one of `X`, `calls` and `counts`.
 
-    X : samples × features. `classifier` (boosted trees by default) is cross-validated. Without
-        ready-made subtypes, k-means finds `n_subtypes` (2 by default) inside each training fold.
-    calls : samples × subtypes, 1 where that subtype's classifier called a held-out sample a case.
-        `single_calls` are those of one classifier trained without subtypes.
-    counts : one row for each subtype, with the columns `cases`, `true_positives`, `controls` and
-        `false_positives`. Rows named `any_positive` and `without_subtypes` are optional.
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features), optional
+        Profiles, on which `classifier` is cross-validated.
+    y : array-like of shape (n_samples,), optional
+        The label `control` for a control, and any other for a case. Several labels for cases are
+        ready-made subtypes, unless `n_subtypes` is given.
+    calls : array-like of shape (n_samples, n_subtypes), optional
+        1 where that subtype's classifier called a held-out sample a case, and 0 elsewhere.
+    single_calls : array-like of shape (n_samples,), optional
+        With `calls`: those of one classifier that was trained without subtypes.
+    counts : pandas.DataFrame, optional
+        A row for each subtype, with the columns "cases", "true_positives", "controls" and
+        "false_positives". Rows named "any_positive" and "without_subtypes" are optional.
+    control : hashable, default=0
+        The controls' label in `y`.
+    n_subtypes : int, optional
+        With `X`: how many subtypes k-means finds inside each training fold. It is 2 by default,
+        unless `y` holds ready-made subtypes.
+    classifier : scikit-learn classifier, optional
+        With `X`: the classifier to train; boosted trees by default.
+    cv : int, default=5
+        The number of folds.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    MarkerEvaluation
+        Sensitivity, specificity and error, overall and for each subtype.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> import pandas as pd
+    >>> counts = {"cases": [20, 30], "true_positives": [15, 20]}
+    >>> counts |= {"controls": 100, "false_positives": [5, 10]}
+    >>> result = hcsnip.evaluate_markers(counts=pd.DataFrame(counts, ["A", "B"]))
+    >>> result.subtypes["specificity"].tolist()
+    [0.95, 0.9]
     """
     given = [name for name, v in (("X", X), ("calls", calls), ("counts", counts)) if v is not None]
     if len(given) != 1:

@@ -1,9 +1,8 @@
 """The preprocessing of Goudo, Sugimoto, Hiwa and Hiroyasu (2022) for metabolite levels."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.support.checks import check_profiles, named
 from hcsnip.support.errors import InputError
@@ -11,8 +10,29 @@ from hcsnip.support.parallel import interruptible
 
 
 @interruptible
-def prepare_metabolites(X: Any) -> pd.DataFrame:
-    """Fill gaps with half the feature's mean, take log2, and z-score samples and then features."""
+def prepare_metabolites(X: ArrayLike) -> pd.DataFrame:
+    """Put metabolite levels on a common scale for clustering.
+
+    Gaps are filled with half the feature's mean. The levels' log2 is then turned into z-scores,
+    first within each sample and then within each feature.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Positive levels, with NaN where a metabolite was not detected.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The prepared levels, in the shape of `X`.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> levels = [[1.0, 20, 300], [2, float("nan"), 100], [8, 10, 500]]
+    >>> hcsnip.prepare_metabolites(levels).std().round(6).tolist()
+    [1.0, 1.0, 1.0]
+    """
     values, samples, features = check_profiles(X)
     gaps = np.isnan(values)
     unusable = np.flatnonzero((values <= 0).any(axis=0) | gaps.all(axis=0))

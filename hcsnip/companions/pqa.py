@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip import plots
 from hcsnip.kernels.serial_correlation import (
@@ -39,7 +40,35 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PQAResult:
-    """`score` is near 1 for classes in runs and near 0 for a random order. Test with `pvalue`."""
+    """How well classes sit together along a tree's leaves, as `pqa` returns it.
+
+    Attributes
+    ----------
+    rho : float
+        The correlation of each leaf's class number with the next one's.
+    rho_perfect : float
+        The same if every class were one unbroken run.
+    score : float
+        Near 1 for classes in runs, and near 0 for a random order.
+    z : float
+        How many standard deviations `rho` lies above `null_mean`. Do not test with it.
+    pvalue : float
+        The permutation test of the order.
+    noise : float
+        The share of a perfect order that must be scrambled to bring it down to `rho`.
+    null_mean : float
+        The mean `rho` of shuffles that are not numbered anew.
+    null_sd : float
+        Their standard deviation.
+    null : ndarray
+        The `rho` of each shuffle, numbered anew, from which `pvalue` comes.
+    noise_curve : pandas.Series
+        The mean `rho`, by the share of labels that are scrambled.
+    numbered : ndarray
+        The labels in leaf order, numbered from 1 by first appearance.
+    classes : pandas.Index
+        The class that each number stands for.
+    """
 
     rho: float
     rho_perfect: float
@@ -47,12 +76,12 @@ class PQAResult:
     z: float
     pvalue: float
     noise: float
-    null_mean: float  # of the shuffles that are not renumbered, as is `null_sd`
+    null_mean: float
     null_sd: float
-    null: Floats  # rho of each renumbered shuffle, from which `pvalue` comes
-    noise_curve: pd.Series  # mean rho, by the share of labels scrambled
-    numbered: Ints  # the labels in leaf order, numbered from 1 by first appearance
-    classes: pd.Index  # the class that each number stands for
+    null: Floats
+    noise_curve: pd.Series
+    numbered: Ints
+    classes: pd.Index
 
     def __repr__(self) -> str:
         return (
@@ -61,24 +90,61 @@ class PQAResult:
         )
 
     def plot(self) -> "Figure":
-        """The classes in leaf order, over the curve from which the noise share is read."""
+        """Draw the classes in leaf order, over the curve from which the noise is read.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> result = hcsnip.pqa("AAAAAAABABBBBBBCCCBCCCC", random_state=0)
+        >>> figure = result.plot()
+        """
         labels = self.classes[self.numbered - 1]
         return plots.class_order(labels, self.noise_curve, self.rho, self.noise)
 
 
 def pqa(
-    labels: Any,
-    tree: Any = None,
+    labels: ArrayLike,
+    tree: ArrayLike | None = None,
     *,
     n_permutations: int = 1000,
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> PQAResult:
-    """Score how well like sits next to like among `labels`, which are in leaf order.
+    """Score how well known classes sit together along the leaves of a tree.
 
-    Given `tree`, a SciPy linkage matrix, `labels` are instead in the order of the samples from
-    which it was built. A string is one label a character. The classes must be known apart from
-    the tree: clusters cut from it are runs by construction.
+    The classes must be known apart from the tree, as grade or hospital are. Clusters that were cut
+    from it always sit together.
+
+    Parameters
+    ----------
+    labels : array-like of shape (n_samples,) or str
+        Each sample's class: in sample order if `tree` is given, and otherwise in leaf order. A
+        string is one label a character.
+    tree : ndarray of shape (n_samples - 1, 4), optional
+        A SciPy linkage matrix.
+    n_permutations : int, default=1000
+        How many shuffles the order is compared with; at least 19.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    PQAResult
+        The `score`, its `pvalue`, and the share of `noise`.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> result = hcsnip.pqa("AAAAAAABABBBBBBCCCBCCCC", random_state=0)
+    >>> round(result.rho, 2), result.pvalue < 0.01
+    (0.79, True)
     """
     tree = None if tree is None else check_linkage(tree, "tree")
     x, classes = _numbered_classes(labels, tree)

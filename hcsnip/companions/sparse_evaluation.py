@@ -3,12 +3,14 @@
 The protocol is that of Goudo, Sugimoto, Hiwa and Hiroyasu (2022), doi:10.1101/2022.02.05.479235.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from hcsnip.companions.sparse_path import check_bounds, refuse_constant
@@ -35,11 +37,27 @@ _STARTS, _COPIES, _TOP = 20, 25, 5
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparseEvaluation:
-    summary: pd.DataFrame  # each measure's mean over the splits, for "k-means" and "sparse"
-    splits: pd.DataFrame  # the measures, by method and split
-    ranking: pd.DataFrame  # features, those most often among the five heaviest first
-    majority_share: float  # the accuracy of naming the largest class every time
-    positive: Any  # the class to which sensitivity refers; None if there are more than two
+    """Plain and sparse k-means compared, as `evaluate_sparse_kmeans` returns them.
+
+    Attributes
+    ----------
+    summary : pandas.DataFrame
+        Each measure's mean over the splits, for "k-means" and "sparse".
+    splits : pandas.DataFrame
+        The measures, by method and split.
+    ranking : pandas.DataFrame
+        The features, with those most often among the five heaviest first.
+    majority_share : float
+        The accuracy of naming the largest class every time.
+    positive : hashable or None
+        The class to which sensitivity refers; None if there are more than two.
+    """
+
+    summary: pd.DataFrame
+    splits: pd.DataFrame
+    ranking: pd.DataFrame
+    majority_share: float
+    positive: Any
 
     def __repr__(self) -> str:
         positive = "" if self.positive is None else f" Sensitivity is for {some([self.positive])}."
@@ -59,27 +77,60 @@ class _Protocol(NamedTuple):
 
 
 def evaluate_sparse_kmeans(
-    X: Any,
-    classes: Any,
+    X: ArrayLike,
+    classes: ArrayLike,
     n_clusters: int | None = None,
-    s: Any = None,
+    s: ArrayLike | None = None,
     *,
     choose: str = "gap",
-    positive: Any = None,
+    positive: Hashable = None,
     n_splits: int = 10,
     test_size: float = 0.2,
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> SparseEvaluation:
-    """Cluster each of `n_splits` stratified training parts, and name clusters by their majority.
+    """Compare how well plain and sparse k-means recover known classes in held-out samples.
+
+    In each split the training part is clustered, each cluster is named after its commonest class,
+    and the held-out samples go to the nearest cluster.
 
     Parameters
     ----------
-    n_clusters : by default, the number of classes.
-    s : the bound or bounds to choose from in each training part, as in `SparseKMeans`.
-    choose : "gap" uses the one-sd rule and no labels. "accuracy" is the study's supervised choice:
-        the first s with the best training accuracy along sparcl's path.
-    positive : of two classes, the one to which sensitivity refers; by default the later in order.
+    X : array-like of shape (n_samples, n_features)
+        Profiles without gaps.
+    classes : array-like of shape (n_samples,)
+        Each sample's known class.
+    n_clusters : int, optional
+        How many clusters to find; by default, as many as there are classes.
+    s : float or sequence of float, optional
+        The bound or bounds to choose from in each training part, as in `SparseKMeans`.
+    choose : {"gap", "accuracy"}, default="gap"
+        How `s` is chosen. "gap" uses the one-sd rule and no classes. "accuracy" takes the first `s`
+        with the best training accuracy along sparcl's path, and so sees the classes.
+    positive : hashable, optional
+        Of two classes, the one to which sensitivity refers; by default the later in order.
+    n_splits : int, default=10
+        How many times the samples are split, each time keeping the classes' shares.
+    test_size : float, default=0.2
+        The share of samples that is held out.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    SparseEvaluation
+        Accuracies and silhouettes of both methods, and a ranking of the features.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> classes = data.clinical["subtype"]
+    >>> result = hcsnip.evaluate_sparse_kmeans(data.X, classes, s=2.5, n_splits=2, random_state=0)
+    >>> result.summary.columns.tolist()
+    ['k-means', 'sparse']
     """
     by_accuracy = check_choice(choose, "choose", ("gap", "accuracy")) == "accuracy"
     n_splits = check_count(n_splits, "n_splits", 1, 10_000)

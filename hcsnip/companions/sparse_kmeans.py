@@ -1,11 +1,12 @@
 """`SparseKMeans`: clusters, and feature weights of which many are exactly zero."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,32 +35,68 @@ from hcsnip.support.types import Floats, Ints, Seed
 
 
 class SparseKMeans(ClusterMixin, TransformerMixin, BaseEstimator):
-    """Sparse k-means (Witten and Tibshirani 2010) on samples × features, which are not rescaled.
+    """Cluster samples by k-means while choosing the few features that separate the clusters.
+
+    This is the method of Witten and Tibshirani (2010). Each feature gets a weight, and many weights
+    are exactly zero. Features are not rescaled.
 
     Parameters
     ----------
-    s : the bound on the sum of the weights, above 1; the smaller, the fewer features are kept.
-        A list is tuned by the gap statistic. None tunes over ten values from 1.2 to 0.9√p.
-    init : a partition to start from, one label per sample, in place of plain k-means.
-    rule : "one-sd" takes the smallest s within one sd of the largest gap; "max" the largest gap.
-    n_permutations : the column-shuffled copies that tuning compares with.
-    n_init : the starts of plain k-means.
-    max_iter : the most rounds of clustering and weighting in one fit.
+    n_clusters : int, default=2
+        How many clusters to find.
+    s : float or sequence of float, optional
+        The bound on the sum of the weights, above 1; the smaller it is, the fewer features are
+        kept. Of several, the gap statistic chooses. By default it chooses among ten from 1.2 to 0.9
+        times the root of the number of features.
+    init : array-like of shape (n_samples,), optional
+        A partition to start from, in place of plain k-means.
+    rule : {"one-sd", "max"}, default="one-sd"
+        How tuning chooses: the smallest `s` within one standard deviation of the largest gap
+        statistic, or the `s` with the largest.
+    n_permutations : int, default=25
+        How many copies of the data, with each feature shuffled, tuning compares with.
+    n_init : int, default=20
+        How many times plain k-means is started.
+    max_iter : int, default=6
+        The most rounds of clustering and weighting in one fit.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
 
     Attributes
     ----------
-    labels_ : clusters 1…k.
-    weights_ : one per feature, of unit length.
-    cluster_centers_ : the clusters' means in order, on all features.
-    s_, objective_, n_iter_, converged_ : of the chosen fit.
-    path_ : every fit that was compared, with the gap table.
+    labels_ : ndarray of shape (n_samples,)
+        Each sample's cluster, from 1.
+    weights_ : ndarray of shape (n_features,)
+        Each feature's weight; their squares sum to 1.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The clusters' means, in order, on all features.
+    s_ : float
+        The bound of the chosen fit.
+    objective_ : float
+        Its weighted sum of squares between the clusters.
+    n_iter_ : int
+        Its number of rounds.
+    converged_ : bool
+        Whether its weights settled within `max_iter` rounds.
+    path_ : SparsePath
+        Every fit that was compared, with the gap statistics.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+    >>> sorted(model.selected().index[:4])
+    ['gene02', 'gene03', 'gene04', 'gene07']
     """
 
     def __init__(
         self,
         n_clusters: int = 2,
-        s: Any = None,
-        init: Any = None,
+        s: ArrayLike | None = None,
+        init: ArrayLike | None = None,
         *,
         rule: str = "one-sd",
         n_permutations: int = 25,
@@ -78,8 +115,29 @@ class SparseKMeans(ClusterMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> "SparseKMeans":
-        """Cluster `X`. `y` is ignored."""
+    def fit(self, X: ArrayLike, y: object = None) -> "SparseKMeans":
+        """Find the clusters and the weights.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Profiles without gaps.
+        y : None
+            Ignored; it is here for scikit-learn's pipelines.
+
+        Returns
+        -------
+        SparseKMeans
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+        >>> model.labels_.shape
+        (60,)
+        """
         n_copies = check_tuning(self.rule, self.n_permutations)
         profiles, start, path = self._checked(X)
         values, rng = centred(profiles.values), np.random.default_rng(check_seed(self.random_state))
@@ -105,32 +163,127 @@ class SparseKMeans(ClusterMixin, TransformerMixin, BaseEstimator):
             raise AttributeError("The features had no names.")
         return self._features.to_numpy(object)
 
-    def path(self, X: Any, s: Any, *, restart: bool = True) -> SparsePath:
-        """Fit each of `s` in the order given, without tuning and without changing the estimator.
+    def path(self, X: ArrayLike, s: ArrayLike, *, restart: bool = True) -> SparsePath:
+        """Fit several bounds in turn, without tuning and without changing the estimator.
 
-        Each fit begins at the partition of the one before. With `restart` it is also begun at the
-        first partition, and the higher objective is kept; without, the path is sparcl's.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Profiles without gaps.
+        s : sequence of float
+            The bounds, in the order in which to fit them. Each fit begins at the partition of the
+            one before.
+        restart : bool, default=True
+            Whether each fit is also begun at the first partition, and the better one kept. Without
+            that, the path is sparcl's.
+
+        Returns
+        -------
+        SparsePath
+            The `table`, `weights` and `labels` of each fit.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> path = hcsnip.SparseKMeans(3, random_state=0).path(data.X, [1.5, 2.5])
+        >>> path.table["n_features"].tolist()
+        [4, 8]
         """
         profiles, start, path = self._checked(X)
         values, rng = centred(profiles.values), np.random.default_rng(check_seed(self.random_state))
         return as_path(path(values, rng, bounds=check_bounds(s), start=start, restart=restart))
 
-    def predict(self, X: Any) -> Ints:
-        """The cluster whose mean is nearest in the weighted features."""
+    def predict(self, X: ArrayLike) -> Ints:
+        """Give each sample the cluster whose mean is nearest in the weighted features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New profiles. A DataFrame's columns are matched by name, and only the kept features are
+            needed.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Clusters, from 1.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+        >>> model.predict(data.X[:5]).tolist() == model.labels_[:5].tolist()
+        True
+        """
         return nearest_centre(self._aligned(X), self.cluster_centers_, self.weights_) + 1
 
-    def transform(self, X: Any) -> Floats:
-        """The kept features, each times the root of its weight: the space that was clustered."""
+    def transform(self, X: ArrayLike) -> Floats:
+        """Give the samples' coordinates in the space that was clustered.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            New profiles. A DataFrame's columns are matched by name, and only the kept features are
+            needed.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_kept)
+            The kept features, each multiplied by the root of its weight.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+        >>> model.transform(data.X).shape
+        (60, 8)
+        """
         return weighted_columns(self._aligned(X), self.weights_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Any:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : sequence of str, optional
+            Names for all features, in place of those seen in `fit`.
+
+        Returns
+        -------
+        ndarray of str
+            The names of the kept features.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+        >>> model.get_feature_names_out()[:2].tolist()
+        ['gene01', 'gene02']
+        """
         check_is_fitted(self)
         names = self._features if input_features is None else input_features
         names = [f"x{j}" for j in range(self.n_features_in_)] if names is None else names
         return np.asarray(names, object)[self.weights_ > 0]
 
     def selected(self) -> pd.Series:
-        """The non-zero weights from the largest down."""
+        """List the features that the clusters rest on.
+
+        Returns
+        -------
+        pandas.Series
+            The weights above zero, from the largest down, by feature name or else position.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> model = hcsnip.SparseKMeans(3, s=2.5, random_state=0).fit(data.X)
+        >>> len(model.selected())
+        8
+        """
         check_is_fitted(self)
         return ranked_weights(self.weights_, self._features)
 

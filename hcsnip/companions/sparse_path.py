@@ -23,11 +23,25 @@ RULES = ("one-sd", "max")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparsePath:
-    """One row for each s. Tuning adds `gap` and `sd` to `table`, and sets the two choices."""
+    """Sparse fits, one for each bound `s`.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        A row for each bound. Tuning adds the columns "gap" and "sd".
+    weights : ndarray of shape (n_bounds, n_features)
+        Each fit's weights.
+    labels : ndarray of shape (n_bounds, n_samples) or None
+        Each fit's clusters, from 1; None for trees.
+    s_max : float or None
+        The bound with the largest gap statistic, if `s` was tuned.
+    s_one_sd : float or None
+        The smallest bound within one standard deviation of that gap.
+    """
 
     table: pd.DataFrame
     weights: Floats
-    labels: Ints | None  # clusters from 1; None for trees
+    labels: Ints | None
     s_max: float | None
     s_one_sd: float | None
 
@@ -35,7 +49,19 @@ class SparsePath:
         return self.table.to_string(float_format="{:.4g}".format)
 
     def plot(self) -> "Figure":
-        """The gap, if s was tuned, and the number of features kept, against s."""
+        """Draw the number of features kept, and the gap if `s` was tuned, against `s`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> figure = hcsnip.SparseKMeans(3, random_state=0).path(data.X, [1.5, 2.5]).plot()
+        """
         return plots.sparse_path(self.table, s_max=self.s_max, s_one_sd=self.s_one_sd)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.companions.sparse_path import (
     SparsePath,
@@ -35,9 +36,28 @@ from hcsnip.support.types import Floats, Ints, Seed
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SparseTree:
-    """`hc` is a SciPy linkage matrix and `dis` the square dissimilarities, as for `HCsnipper`.
+    """A tree on a few weighted features, as `sparse_linkage` returns it.
 
-    `dis` is a DataFrame if the samples had names.
+    Attributes
+    ----------
+    hc : ndarray of shape (n_samples - 1, 4)
+        The tree, as a SciPy linkage matrix, which `HCsnipper` takes.
+    dis : ndarray or pandas.DataFrame
+        The square dissimilarities; a DataFrame if the samples had names.
+    weights : ndarray of shape (n_features,)
+        Each feature's weight; their squares sum to 1.
+    s : float
+        The bound of the chosen fit.
+    objective : float
+        The length of its dissimilarities before they were scaled.
+    n_rounds : int
+        Its number of rounds.
+    converged : bool
+        Whether its weights settled within `max_iter` rounds.
+    path : SparsePath
+        Every fit that was compared.
+    features : pandas.Index or None
+        The features' names, if they had any.
     """
 
     hc: Floats
@@ -51,11 +71,44 @@ class SparseTree:
     features: pd.Index | None
 
     def cut(self, n_clusters: int) -> Ints:
-        """Clusters 1…k from a cut at one height."""
+        """Cut the tree at one height.
+
+        Parameters
+        ----------
+        n_clusters : int
+            How many clusters to leave.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Each sample's cluster, from 1.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> tree = hcsnip.sparse_linkage(data.X, s=2.5, method="ward")
+        >>> sorted(set(tree.cut(3).tolist()))
+        [1, 2, 3]
+        """
         return cut_into(self.hc, check_count(n_clusters, "n_clusters", 1, len(self.hc) + 1)) + 1
 
     def selected(self) -> pd.Series:
-        """The non-zero weights from the largest down."""
+        """List the features that the tree rests on.
+
+        Returns
+        -------
+        pandas.Series
+            The weights above zero, from the largest down, by feature name or else position.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+        >>> tree = hcsnip.sparse_linkage(data.X, s=2.5, method="ward")
+        >>> len(tree.selected())
+        18
+        """
         return ranked_weights(self.weights, self.features)
 
     def __repr__(self) -> str:
@@ -66,8 +119,8 @@ class SparseTree:
 
 
 def sparse_linkage(
-    X: Any,
-    s: Any = None,
+    X: ArrayLike,
+    s: ArrayLike | None = None,
     method: str = "average",
     dissimilarity: str = "squared",
     *,
@@ -77,17 +130,46 @@ def sparse_linkage(
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> SparseTree:
-    """Sparse hierarchical clustering (Witten and Tibshirani 2010) of samples × features.
+    """Build a tree of the samples while choosing the few features that shape it.
+
+    This is the sparse hierarchical clustering of Witten and Tibshirani (2010).
 
     Parameters
     ----------
-    X : features are not rescaled. Values may be missing.
-    s : the bound on the sum of the weights, above 1; √p/2 by default. A list is tuned by the gap
-        statistic, and "gap" tunes over ten values from 1.1 to 0.7√p.
-    method : "average", "complete", "single" or "ward". Ward's linkage needs distances, so with
-        squared differences it takes the root of the dissimilarity, and `dis` holds that root.
-    dissimilarity : whether each feature's differences are "squared" or "absolute".
-    rule, n_permutations : for tuning, as in `SparseKMeans`.
+    X : array-like of shape (n_samples, n_features)
+        Profiles, which may have gaps. Features are not rescaled.
+    s : float, sequence of float or "gap", optional
+        The bound on the sum of the weights, above 1. With p features it is √p/2 by default. Of
+        several, the gap statistic chooses; "gap" tries ten from 1.1 to 0.7√p.
+    method : {"average", "complete", "single", "ward"}, default="average"
+        How the tree joins clusters. Ward's linkage needs distances, so with squared differences it
+        takes the root of the dissimilarity, and `dis` holds that root.
+    dissimilarity : {"squared", "absolute"}, default="squared"
+        How each feature's differences count.
+    rule : {"one-sd", "max"}, default="one-sd"
+        How tuning chooses: the smallest `s` within one standard deviation of the largest gap
+        statistic, or the `s` with the largest.
+    n_permutations : int, default=10
+        How many copies of the data, with each feature shuffled, tuning compares with.
+    max_iter : int, default=15
+        The most rounds of weighting in one fit.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    SparseTree
+        The tree (`hc`), its dissimilarities (`dis`) and the features' `weights`.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> tree = hcsnip.sparse_linkage(data.X, s=2.5, method="ward")
+    >>> tree
+    Sparse tree of 60 samples on 18 of 40 features (s = 2.5)
     """
     check_choice(method, "method", ("average", "complete", "single", "ward"))
     squared = check_choice(dissimilarity, "dissimilarity", ("squared", "absolute")) == "squared"

@@ -7,7 +7,26 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """`X` is samples × features. `clinical` has `time`, `event` and whatever else is known."""
+    """A cohort, in the forms that both the estimators and the R-named functions take.
+
+    The estimators take `X` and `y`. The R-named functions take `expr`, `surv_time` and `status`.
+
+    Parameters
+    ----------
+    name : str
+        What the cohort is called.
+    X : pandas.DataFrame
+        The profiles, with a row for each sample.
+    clinical : pandas.DataFrame
+        A row for each sample, with its "time", its "event" and whatever else is known.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, random_state=0)
+    >>> data.X.shape, data.expr.shape
+    ((60, 40), (40, 60))
+    """
 
     name: str
     X: pd.DataFrame

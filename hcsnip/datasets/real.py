@@ -22,9 +22,21 @@ _SHA256 = {
 
 
 def load_breast_cancer() -> Dataset:
-    """198 breast tumours, 76 centred genes, and days to distant metastasis. Needs no download.
+    """Load 198 breast tumours, with 76 centred genes and days to distant metastasis.
 
-    Desmedt et al. (2007), GEO GSE7390, as shipped with scikit-survival.
+    The data are those of Desmedt et al. (2007), GEO GSE7390, as shipped with scikit-survival. They
+    need no download.
+
+    Returns
+    -------
+    Dataset
+        The profiles and the follow-up.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> hcsnip.datasets.load_breast_cancer()
+    Breast cancer (GSE7390): 198 patients, 76 features, 51 events
     """
     from sksurv import datasets
 
@@ -36,17 +48,51 @@ def load_breast_cancer() -> Dataset:
 
 
 def load_leukemia(folder: Folder = None) -> Dataset:
-    """116 adults with AML, 1,571 genes, and days to death (Bullinger et al. 2004, GEO GSE425).
+    """Load 116 adults with acute myeloid leukemia, with 1,571 genes and days to death.
 
-    BullingerLeukemia.rda is read from `folder` or $HCSNIP_DATA, or else downloaded once.
+    The data are those of Bullinger et al. (2004), GEO GSE425, in the R package's file
+    BullingerLeukemia.rda.
+
+    Parameters
+    ----------
+    folder : str or path, optional
+        A folder that holds the file. By default that is the environment variable HCSNIP_DATA; if it
+        is not set, the file is downloaded once.
+
+    Returns
+    -------
+    Dataset
+        The profiles and the follow-up.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.load_leukemia()  # doctest: +SKIP
     """
     return _from_hcsnip("Acute myeloid leukemia", "BullingerLeukemia.rda", folder)
 
 
 def load_glioblastoma(folder: Folder = None) -> Dataset:
-    """120 glioblastomas, 3,000 genes, days to death, and the drug as `arm` (TCGA 2008).
+    """Load 120 patients with glioblastoma, with 3,000 genes, days to death and their drug.
 
-    The arms were not randomised. TcgaGBM.rda is found as for `load_leukemia`.
+    The data are TCGA's (2008), in the R package's file TcgaGBM.rda. The drugs were not given at
+    random.
+
+    Parameters
+    ----------
+    folder : str or path, optional
+        A folder that holds the file. By default that is the environment variable HCSNIP_DATA; if it
+        is not set, the file is downloaded once.
+
+    Returns
+    -------
+    Dataset
+        The profiles and the follow-up, with the drug in the clinical column "arm".
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.load_glioblastoma()  # doctest: +SKIP
     """
     return _from_hcsnip("Glioblastoma", "TcgaGBM.rda", folder)
 

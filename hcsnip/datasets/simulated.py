@@ -27,18 +27,42 @@ def simulate_cohort(
     treatment_ratios: Sequence[float] | None = None,
     random_state: Seed = None,
 ) -> Dataset:
-    """Draw a cohort with equally large, known subtypes, numbered from 1 in `clinical["subtype"]`.
+    """Draw a cohort whose subtypes are known and equally large.
 
     Subtype 1 parts from all the others first, then subtype 2 from the rest, and so on. Each split
     moves its own tenth of the features, by 0.8 times as much as the split before.
 
     Parameters
     ----------
-    hazard_ratios : one per subtype; at a ratio of 1, median survival is 60 months.
-    separation : how far the first split moves each side, in standard deviations of the noise.
-    nuisance : likewise for a split within subtype 1 that has no bearing on survival.
-    censoring : the expected share of censored patients.
-    treatment_ratios : per subtype, the hazard of arm "B" over arm "A". Arms are equal and random.
+    n_samples : int, default=120
+        The number of patients.
+    n_features : int, default=300
+        The number of features.
+    hazard_ratios : sequence of float, default=(1, 3, 9)
+        A hazard for each subtype. At a ratio of 1, median survival is 60 months.
+    separation : float, default=1.0
+        How far the first split moves each side, in standard deviations of the noise.
+    nuisance : float, default=0.0
+        The same for a split within subtype 1 that has no bearing on survival.
+    censoring : float, default=0.3
+        The expected share of patients whose event is not seen.
+    treatment_ratios : sequence of float, optional
+        For each subtype, the hazard of arm "B" over that of arm "A". If given, patients are
+        randomised to two equal arms, in the clinical column "arm".
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws.
+
+    Returns
+    -------
+    Dataset
+        The cohort, with times in months. The clinical column "subtype" holds the truth, from 1.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, random_state=0)
+    >>> data.clinical.columns.tolist()
+    ['time', 'event', 'subtype']
     """
     hazards = check_ratios(hazard_ratios, "hazard_ratios", np.size(hazard_ratios))
     k = len(hazards)
@@ -92,7 +116,20 @@ def draw_survival(rate: Floats, censoring: float, rng: np.random.Generator) -> p
 
 
 def write_example(folder: str | os.PathLike[str]) -> None:
-    """Write profiles.csv and clinical.csv for 160 patients, and new_profiles.csv for 5 more."""
+    """Write the files of a simulated cohort, to try the command line on.
+
+    They are profiles.csv and clinical.csv for 160 patients, and new_profiles.csv for 5 more.
+
+    Parameters
+    ----------
+    folder : str or path
+        Where to write them.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> hcsnip.datasets.write_example("example")
+    """
     cohort = simulate_cohort(
         165, 120, (0.5, 2.5, 15), separation=1.5, treatment_ratios=(3, 1, 1 / 3), random_state=2015
     )

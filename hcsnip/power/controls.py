@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.support.checks import check_profiles, match_samples, named, varying
 from hcsnip.support.errors import InputError
@@ -11,11 +12,31 @@ from hcsnip.support.parallel import interruptible
 
 
 @interruptible
-def standardize(X: Any, is_control: Any, *, log: bool = True) -> Any:
-    """`(log x − control mean) / control sd` for each feature of samples × features.
+def standardize(X: ArrayLike, is_control: ArrayLike, *, log: bool = True) -> Any:
+    """Put pilot data on the scale in which effects are stated.
 
-    Only the samples marked True in `is_control` set the scale, since cases would widen it by the
-    very effect that is sought. Gaps stay gaps, and a DataFrame keeps its labels.
+    Each feature becomes (log x − control mean) / control standard deviation. Only the controls set
+    the scale, since cases would widen it by the very effect that is sought.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The measured levels.
+    is_control : array-like of shape (n_samples,)
+        True for each healthy control.
+    log : bool, default=True
+        Whether to take logarithms first. Pass False if the levels are logarithms already.
+
+    Returns
+    -------
+    ndarray or pandas.DataFrame
+        The scaled levels. Gaps stay gaps, and a DataFrame keeps its labels.
+
+    Examples
+    --------
+    >>> from hcsnip import power
+    >>> power.standardize([[1.0], [2.0], [4.0], [16.0]], [True, True, True, False]).round(1)[-1]
+    array([3.])
     """
     values, samples, features = check_profiles(X)
     marks = np.asarray(match_samples(is_control, "is_control", len(values), samples))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.noise import autoregressive
 from hcsnip.support.checks import (
@@ -27,19 +28,42 @@ LARGEST_EFFECT = 1_000
 
 
 class Design:
-    """A cohort in which a sample is `effect × means[subtype]` plus Gaussian noise of variance 1.
+    """Describe the cohort that a power analysis simulates.
+
+    A sample is its subtype's pattern of markers, multiplied by the effect, plus Gaussian noise with
+    a variance of 1.
 
     Parameters
     ----------
-    n_samples : 100, or the sum of `sizes`.
-    n_features : 1,129, or as many as `means` or a correlation matrix has.
-    n_clusters : 5, or as many as `means` or `sizes` has.
-    n_markers, signature : "disjoint" raises each subtype on `n_markers` features of its own.
-        "overlapping" raises or lowers each third of the same `n_markers` features.
-    correlation : "block" is `r` within each run of `block_size` features, and "ar1" is `r` to the
-        power of the distance between features. Or give a correlation matrix.
-    means : subtypes × features, in place of `n_markers` and `signature`.
-    sizes : of the subtypes, which are otherwise equal. They act as shares of `n_samples`.
+    n_samples : int, optional
+        The number of patients; by default 100, or the sum of `sizes`.
+    n_features : int, optional
+        The number of features; by default 1,129, or as many as `means` or a correlation matrix has.
+    n_clusters : int, optional
+        The number of subtypes; by default 5, or as many as `means` or `sizes` has.
+    n_markers : int, default=40
+        How many features mark a subtype.
+    signature : {"disjoint", "overlapping"}, default="disjoint"
+        "disjoint" raises each subtype on markers of its own. "overlapping" raises or lowers each
+        third of the same markers.
+    correlation : {"block", "ar1"} or array-like, default="block"
+        How the noise is correlated. "block" is `r` within each run of `block_size` features, and
+        "ar1" is `r` to the power of the distance between features. Or give a correlation matrix.
+    r : float, default=0.45
+        The correlation between neighbouring features.
+    block_size : int, default=5
+        How many features a block has.
+    means : array-like of shape (n_clusters, n_features), optional
+        Each subtype's pattern, in place of `n_markers` and `signature`.
+    sizes : sequence of float, optional
+        The subtypes' sizes, which are otherwise equal. They act as shares of `n_samples`.
+
+    Examples
+    --------
+    >>> from hcsnip import power
+    >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+    >>> design.shape
+    (30, 40)
     """
 
     def __init__(
@@ -50,11 +74,11 @@ class Design:
         n_markers: int = 40,
         *,
         signature: str = "disjoint",
-        correlation: Any = "block",
+        correlation: ArrayLike = "block",
         r: float = 0.45,
         block_size: int = 5,
-        means: Any = None,
-        sizes: Any = None,
+        means: ArrayLike | None = None,
+        sizes: ArrayLike | None = None,
     ) -> None:
         self._factor, names = None, None
         if isinstance(correlation, str):
@@ -89,11 +113,47 @@ class Design:
         return np.searchsorted(ends - 1e-9, np.arange(n), side="right")
 
     def fits(self, n_samples: int) -> bool:
-        """Whether a cohort of this size has a sample of every subtype."""
+        """Tell whether a cohort of this size has a patient of every subtype.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of patients.
+
+        Returns
+        -------
+        bool
+            False if a subtype would be empty.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> design.fits(2)
+        True
+        """
         return len(np.unique(self._subtypes(n_samples))) == self.n_clusters
 
     def with_samples(self, n_samples: int) -> "Design":
-        """The same design for a cohort of another size."""
+        """Give the same design for a cohort of another size.
+
+        Parameters
+        ----------
+        n_samples : int
+            The number of patients.
+
+        Returns
+        -------
+        Design
+            A copy with the new size.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> design.with_samples(200).shape
+        (200, 40)
+        """
         resized = copy(self)
         resized._set_samples(n_samples)
         return resized
@@ -103,6 +163,26 @@ class Design:
         return self.n_samples, self.n_features
 
     def noise(self, rng: np.random.Generator) -> Floats:
+        """Draw the noise of one cohort, without any subtypes.
+
+        Parameters
+        ----------
+        rng : numpy.random.Generator
+            The source of the draws.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            Correlated Gaussian values with a variance of 1.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> import numpy as np
+        >>> design.noise(np.random.default_rng(0)).shape
+        (30, 40)
+        """
         n, p, r = self.n_samples, self.n_features, self.r
         if self._factor is not None:
             return rng.standard_normal((n, len(self._factor))) @ self._factor
@@ -116,7 +196,30 @@ class Design:
 
     @interruptible
     def simulate(self, effect: float = 1.0, random_state: Seed = None) -> tuple[Floats, Ints]:
-        """One cohort: samples × features, and each sample's subtype from 1."""
+        """Draw one cohort.
+
+        Parameters
+        ----------
+        effect : float, default=1.0
+            How far each marker is shifted, in standard deviations of the noise.
+        random_state : int, numpy.random.Generator, optional
+            Seeds the random draws.
+
+        Returns
+        -------
+        X : ndarray of shape (n_samples, n_features)
+            The profiles.
+        subtypes : ndarray of shape (n_samples,)
+            Each sample's subtype, from 1.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> X, subtypes = design.simulate(1.5, random_state=0)
+        >>> X.shape
+        (30, 40)
+        """
         effect = check_number(effect, "effect", 0, LARGEST_EFFECT)
         noise = self.noise(np.random.default_rng(check_seed(random_state)))
         return noise + effect * self.means[self.subtypes], self.subtypes + 1
@@ -125,7 +228,20 @@ class Design:
         return f"{self.n_samples:,} samples in {self.describe()}"
 
     def describe(self) -> str:
-        """All but the number of samples."""
+        """Put the design into words, all but its number of samples.
+
+        Returns
+        -------
+        str
+            The subtypes, markers and correlation.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> design.describe()
+        '2 subtypes that differ in 20 of 40 features, correlation 0.45 in blocks of 5'
+        """
         kind = {"block": f"{self.r:g} in blocks of {self.block_size}", "ar1": f"AR(1) {self.r:g}"}
         return (
             f"{self.n_clusters} subtypes that differ in "

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from hcsnip.kernels.kmeans import Points, gram_pays, kmeans
@@ -98,8 +99,30 @@ def matched_error(truth: Ints, found: Ints) -> float:
     return float(1 - counts[linear_sum_assignment(counts, maximize=True)].sum() / len(truth))
 
 
-def misclassification(truth: Any, found: Any) -> float:
-    """The share of samples left unmatched by the best one-to-one pairing of the two labellings."""
+def misclassification(truth: ArrayLike, found: ArrayLike) -> float:
+    """Measure how many samples a clustering puts in the wrong group.
+
+    Found and true clusters are first paired one to one in the best possible way, so the labels'
+    names do not matter.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_samples,)
+        Each sample's true class.
+    found : array-like of shape (n_samples,)
+        Each sample's cluster.
+
+    Returns
+    -------
+    float
+        The share of samples that the pairing leaves unmatched.
+
+    Examples
+    --------
+    >>> from hcsnip import power
+    >>> power.misclassification([1, 1, 2, 2], ["b", "b", "a", "b"])
+    0.25
+    """
     n = check_count(np.size(truth), "The number of labels", 1)
     samples = row_names(truth)
     return matched_error(

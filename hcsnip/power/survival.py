@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 
 from hcsnip import plots
@@ -32,12 +33,24 @@ _RESAMPLES = 200
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SurvivalPower:
-    """`n_samples` is the smallest size tried whose power reaches `target`, or None."""
+    """The power of the survival test at each size, as `survival_power` returns it.
+
+    Attributes
+    ----------
+    n_samples : int or None
+        The smallest size tried whose power reaches `target`, if any does.
+    target : float
+        The power that was asked for.
+    alpha : float
+        The level of the test.
+    table : pandas.DataFrame
+        The "power", its 95% interval and the mean "n_events", by number of samples.
+    """
 
     n_samples: int | None
     target: float
     alpha: float
-    table: pd.DataFrame  # `power`, its 95% interval and the mean `n_events`, by number of samples
+    table: pd.DataFrame
 
     def __repr__(self) -> str:
         size = self.n_samples or self.table.index[-1]
@@ -48,6 +61,21 @@ class SurvivalPower:
         )
 
     def plot(self) -> "Figure":
+        """Draw the power against the number of patients, with the target.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> quick = {"n_repeats": 2, "alpha": 0.5, "n_permutations": 1, "target": 0}
+        >>> result = power.survival_power(design, 2.0, [1, 5], [40], random_state=0, **quick)
+        >>> figure = result.plot()
+        """
         return plots.power_curve(self.table, self.target, self.n_samples)
 
 
@@ -62,8 +90,8 @@ class _Study(NamedTuple):
 def survival_power(
     design: Design,
     effect: float,
-    hazard_ratios: Any,
-    n_samples: Any = None,
+    hazard_ratios: ArrayLike,
+    n_samples: ArrayLike | None = None,
     *,
     censoring: float = 0.3,
     model: SurvivalSnipper | None = None,
@@ -74,16 +102,54 @@ def survival_power(
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> SurvivalPower:
-    """Test simulated cohorts with exponential survival, and find the patients that are needed.
+    """Find how many patients are needed to show that the subtypes differ in survival.
+
+    Cohorts with exponential survival times are simulated, and each is put through
+    `permutation_test`. Power is the share of them in which the test is significant.
 
     Parameters
     ----------
-    hazard_ratios : one per subtype.
-    n_samples : the sizes to try. By default they rise from 50 to 1,000 until one meets `target`.
-    censoring : the expected share of censored patients.
-    model : the settings to test; by default those of `SurvivalSnipper()`.
-    n_permutations : gives each cohort a whole test of its own. By default each is shuffled a few
-        times and judged against the shuffles of all, which is far quicker.
+    design : Design
+        The cohort to simulate.
+    effect : float
+        How far each marker is shifted, in standard deviations of the noise.
+    hazard_ratios : sequence of float
+        Each subtype's hazard, relative to any common baseline.
+    n_samples : sequence of int, optional
+        The sizes to try. By default they rise from 50 to 1,000 until one meets `target`.
+    censoring : float, default=0.3
+        The expected share of patients whose event is not seen.
+    model : SurvivalSnipper, optional
+        The settings to test; by default those of `SurvivalSnipper()`.
+    alpha : float, default=0.05
+        The p-value at or below which a test counts as significant.
+    target : float, default=0.8
+        The power that is wanted.
+    n_repeats : int, default=100
+        How many cohorts to simulate for each point of the curve.
+    n_permutations : int, optional
+        Gives each cohort a whole test of its own, with this many permutations. By default each is
+        shuffled a few times and judged against the shuffles of all, which is far quicker.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    SurvivalPower
+        The power at each size, and the smallest size (`n_samples`) that reaches the target.
+
+    Examples
+    --------
+    Leave out the `quick` settings in a real plan; they only make this example run at once.
+
+    >>> from hcsnip import power
+    >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+    >>> quick = {"n_repeats": 2, "alpha": 0.5, "n_permutations": 1, "target": 0}
+    >>> result = power.survival_power(design, 2.0, [1, 5], [40], random_state=0, **quick)
+    >>> result.table.columns.tolist()
+    ['power', 'ci_low', 'ci_high', 'n_events']
     """
     designs = resized(check_design(design), n_samples, _SAMPLE_SIZES)
     alpha, target = check_number(alpha, "alpha", 1e-4, 0.5), check_number(target, "target", 0, 1)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.metrics import davies_bouldin_score
 
 from hcsnip import plots
@@ -37,12 +38,24 @@ _EFFECTS = (0.5, 1, 1.5, 2, 2.5, 3, 4, 5)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ClusterCount:
-    """`k` and `labels` (from 1) follow the criterion that was asked for."""
+    """The number of clusters in a data set, as `choose_k` returns it.
+
+    Attributes
+    ----------
+    k : int
+        The number chosen by the criterion that was asked for.
+    labels : ndarray of shape (n_samples,)
+        The samples' clusters at that number, from 1.
+    choices : dict
+        The number chosen by each of the four criteria.
+    table : pandas.DataFrame
+        The criteria's scores, and "gap_sd", by number of clusters.
+    """
 
     k: int
     labels: Ints
-    choices: dict[str, int]  # of all four criteria
-    table: pd.DataFrame  # their scores, and `gap_sd`, by k
+    choices: dict[str, int]
+    table: pd.DataFrame
 
     def __repr__(self) -> str:
         choices = ", ".join(f"{name} {k}" for name, k in self.choices.items())
@@ -51,7 +64,17 @@ class ClusterCount:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CountCurve:
-    """By effect and criterion: the `mean` number chosen, and the share of choices `correct`."""
+    """How often the number of subtypes is found, as `count_curve` returns it.
+
+    Attributes
+    ----------
+    mean : pandas.DataFrame
+        The mean number chosen, by effect and criterion.
+    correct : pandas.DataFrame
+        The share of cohorts in which the choice was right.
+    true_k : int
+        The design's number of subtypes.
+    """
 
     mean: pd.DataFrame
     correct: pd.DataFrame
@@ -61,11 +84,25 @@ class CountCurve:
         return f"Mean number of clusters chosen, of {self.true_k}:\n{self.mean.round(2)}"
 
     def plot(self) -> "Figure":
+        """Draw the mean number that each criterion chooses, against the effect.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> from hcsnip import power
+        >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+        >>> curve = power.count_curve(design, [4.0], max_k=3, n_repeats=2, random_state=0)
+        >>> figure = curve.plot()
+        """
         return plots.cluster_counts(self.mean, self.true_k)
 
 
 def choose_k(
-    X: Any,
+    X: ArrayLike,
     criterion: str = "gap",
     method: str = "kmeans",
     *,
@@ -75,7 +112,40 @@ def choose_k(
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> ClusterCount:
-    """Choose the number of clusters in samples × features. Only the gap can answer 1."""
+    """Choose the number of clusters in a data set.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Profiles without gaps.
+    criterion : {"gap", "silhouette", "calinski_harabasz", "davies_bouldin"}, default="gap"
+        What decides. Only the gap statistic can answer that there is just one cluster.
+    method : str, default="kmeans"
+        The clustering method: "kmeans", "kmedoids", "ward", "average", "complete" or "single".
+    max_k : int, default=6
+        The largest number to try.
+    n_references : int, default=20
+        How many data sets without clusters the gap statistic compares with; at least 20.
+    n_starts : int, default=8
+        How many times k-means is started; the best run is kept.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    ClusterCount
+        The number `k`, the samples' `labels`, and what the other criteria would choose.
+
+    Examples
+    --------
+    >>> from hcsnip import power
+    >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+    >>> X, subtypes = design.simulate(4.0, random_state=0)
+    >>> power.choose_k(X, max_k=4, random_state=0).k
+    2
+    """
     check_choice(criterion, "criterion", CRITERIA)
     values = check_profiles(X, allow_missing=False).values
     check_sample_count(len(values))
@@ -88,7 +158,7 @@ def choose_k(
 
 def count_curve(
     design: Design,
-    effects: Any = None,
+    effects: ArrayLike | None = None,
     method: str = "kmeans",
     *,
     max_k: int | None = None,
@@ -98,7 +168,42 @@ def count_curve(
     random_state: Seed = None,
     n_jobs: int | None = -1,
 ) -> CountCurve:
-    """Apply `choose_k` to simulated cohorts. `max_k` is 6, or one above the true number if more."""
+    """Find how large an effect `choose_k` needs to find the right number of subtypes.
+
+    Parameters
+    ----------
+    design : Design
+        The cohort to simulate.
+    effects : sequence of float, optional
+        The effects to try, in standard deviations of the noise; by default eight from 0.5 to 5.
+    method : str, default="kmeans"
+        The clustering method: "kmeans", "kmedoids", "ward", "average", "complete" or "single".
+    max_k : int, optional
+        The largest number to try; by default 6, or one above the true number if that is more.
+    n_repeats : int, default=12
+        How many cohorts to simulate for each point of the curve.
+    n_references : int, default=20
+        How many data sets without clusters the gap statistic compares with; at least 20.
+    n_starts : int, default=8
+        How many times k-means is started; the best run is kept.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    CountCurve
+        By effect and criterion, the mean number chosen and the share of right choices.
+
+    Examples
+    --------
+    >>> from hcsnip import power
+    >>> design = power.Design(30, 40, n_clusters=2, n_markers=10)
+    >>> curve = power.count_curve(design, [4.0], max_k=3, n_repeats=2, random_state=0)
+    >>> curve.correct["silhouette"].tolist()
+    [1.0]
+    """
     grid = check_grid(_EFFECTS if effects is None else effects, "effects")
     true_k = check_design(design).n_clusters
     max_k = max(6, true_k + 1) if max_k is None else max_k

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip import plots
 from hcsnip.kernels.logrank import logrank_pvalue
@@ -22,8 +23,20 @@ from hcsnip.support.types import Floats, Ints
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClusterPrediction:
-    """The new samples' `labels`. With their follow-up: the Kaplan-Meier table `St`, and the
-    log-rank `pvalue`, which needs no correction because their outcomes chose nothing."""
+    """The clusters of new samples, as `cluster_pred` returns them.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_new,)
+        Each new sample's cluster, in the order of `te_index`.
+    St : pandas.DataFrame or None
+        The Kaplan-Meier table by cluster, if the new samples' follow-up was given.
+    pvalue : float or None
+        The log-rank test of the new samples. It needs no correction, because their outcomes chose
+        nothing.
+    figure : matplotlib.figure.Figure or None
+        The survival curves, with `plot_it`.
+    """
 
     labels: Any
     St: pd.DataFrame | None = None
@@ -38,14 +51,14 @@ class ClusterPrediction:
 
 
 def cluster_pred(
-    X: Any,
-    partition: Any,
-    surv_time: Any = None,
-    status: Any = None,
-    te_index: Any = None,
+    X: ArrayLike,
+    partition: ArrayLike,
+    surv_time: ArrayLike | None = None,
+    status: ArrayLike | None = None,
+    te_index: ArrayLike | None = None,
     minclus: int = 4,
-    te_surv_time: Any = None,
-    te_status: Any = None,
+    te_surv_time: ArrayLike | None = None,
+    te_status: ArrayLike | None = None,
     method: str = "conc",
     maxmiss: float = 30,
     plot_it: bool = False,
@@ -53,17 +66,54 @@ def cluster_pred(
     r_compat: bool = False,
     n_jobs: int | None = -1,
 ) -> ClusterPrediction:
-    """Assign the columns `te_index` of `X` to the clusters that `partition` gives the others.
+    """Assign new samples to the clusters of the training samples.
 
     Parameters
     ----------
-    X : features × samples, compared by correlation, or a square matrix of distances.
-    surv_time, status : follow-up of the training samples only; "conc" needs it.
-    minclus : the smallest predicted cluster, and the number of neighbours for "conc". Smaller
-        clusters are pruned, so one sample's label can depend on the other new samples.
-    te_surv_time, te_status : follow-up of the new samples, for the table, test and figure.
-    method : "conc", "ward", "average" or "centroid".
-    r_compat : reproduce R's neighbours and weights in "conc", which are faulty.
+    X : array-like of shape (n_features, n_samples)
+        The profiles of the training and the new samples together, which are compared by
+        correlation. Or a square matrix of distances.
+    partition : array-like of shape (n_training,)
+        The cluster of each column of `X` that is not in `te_index`.
+    surv_time : array-like of shape (n_training,), optional
+        The training samples' times to the event or to the last contact. Only "conc" needs them.
+    status : array-like of shape (n_training,), optional
+        1 for each training sample whose event was seen, and 0 for the others.
+    te_index : array-like, optional
+        The columns of `X` that are new samples: positions from 0, names or a mask.
+    minclus : int, default=4
+        The smallest predicted cluster, and the number of neighbours for "conc". Smaller clusters
+        are pruned, so one sample's label can depend on the other new samples.
+    te_surv_time : array-like of shape (n_new,), optional
+        The new samples' times to the event or to the last contact.
+    te_status : array-like of shape (n_new,), optional
+        1 for each new sample whose event was seen, and 0 for the others.
+    method : {"conc", "ward", "average", "centroid"}, default="conc"
+        Picks the cluster whose survival is most like that of the sample's neighbours, whose own
+        tree rises least, whose members are nearest on average, or whose mean is nearest.
+    maxmiss : float, default=30
+        Features that are missing in more than this percentage of samples are dropped. Other gaps
+        are filled from the 10 most similar features.
+    plot_it : bool, default=False
+        Whether to draw the new samples' survival curves.
+    r_compat : bool, default=False
+        Whether to reproduce R's neighbours and weights in "conc", which are faulty.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    ClusterPrediction
+        The new samples' `labels`; with their follow-up, also a table, a test and a figure.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> known = data.clinical["subtype"][:40]
+    >>> result = hcsnip.cluster_pred(data.expr, known, te_index=range(40, 60), method="centroid")
+    >>> result.labels[:5].tolist()
+    [1, 3, 3, 3, 2]
     """
     check_choice(method, "method", ASSIGNMENTS)
     minclus = check_count(minclus, "minclus")

@@ -1,8 +1,10 @@
 """`EnvioPlot`: the genomic entropy of each cluster."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hcsnip import plots
 from hcsnip.kernels.entropy import knn_entropy, nearest_other, normal_entropy
@@ -12,23 +14,52 @@ from hcsnip.support.errors import InputError
 from hcsnip.support.limits import check_sample_count
 from hcsnip.support.types import Floats
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 def EnvioPlot(
-    X: Any,
+    X: ArrayLike,
     method: str = "knn",
-    parti: Any = None,
+    parti: ArrayLike | None = None,
     horizontal: bool = False,
-    col: Any = None,
-    names: Any = None,
+    col: Sequence[Any] | None = None,
+    names: Sequence[str] | None = None,
     *,
-    ax: Any = None,
+    ax: "Axes | None" = None,
 ) -> Floats:
-    """Draw the entropies of `X` (features × samples) by cluster, and return them.
+    """Draw how varied the profiles in each cluster are, and return those entropies.
 
-    "knn" gives one value per sample, in sample order, drawn as violins. "normal" gives one per
-    cluster, in label order, and NaN for fewer than 3 samples. `col` and `names` have one entry
-    per cluster. Without `parti`, all samples form one cluster. Without `ax`, the figure is a
-    new one of pyplot's.
+    Parameters
+    ----------
+    X : array-like of shape (n_features, n_samples)
+        The profiles, with one column for each sample.
+    method : {"knn", "normal"}, default="knn"
+        Estimates entropy from each sample's nearest neighbour, drawn as violins, or from a normal
+        distribution for each cluster.
+    parti : array-like of shape (n_samples,), optional
+        Each sample's cluster. By default all samples form one.
+    horizontal : bool, default=False
+        Whether the violins lie on their side.
+    col : sequence of colours, optional
+        A colour for each cluster.
+    names : sequence of str, optional
+        A name for each cluster.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default pyplot makes a new figure.
+
+    Returns
+    -------
+    ndarray
+        With "knn", a value for each sample, in sample order. With "normal", one for each cluster,
+        in label order, and NaN for a cluster of fewer than 3 samples.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> hcsnip.EnvioPlot(data.expr, parti=data.clinical["subtype"]).shape
+    (60,)
     """
     check_choice(method, "method", ("knn", "normal"))
     [profiles] = completed(check_profiles(X, samples_in_columns=True), 30)

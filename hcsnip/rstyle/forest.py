@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.harrell import harrell_c
 from hcsnip.support.checks import check_groups
@@ -22,18 +23,49 @@ def _labelled(
 
 
 def RSF_eval(
-    partition: Any,
-    surv_time: Any,
-    status: Any,
-    te_partition: Any,
-    te_surv_time: Any,
-    te_status: Any,
+    partition: ArrayLike,
+    surv_time: ArrayLike,
+    status: ArrayLike,
+    te_partition: ArrayLike,
+    te_surv_time: ArrayLike,
+    te_status: ArrayLike,
     **forest_options: Any,
 ) -> float:
-    """1 − Harrell's C, in new samples, of a random survival forest grown on the cluster labels.
+    """Measure how well cluster labels predict the survival of new samples.
 
-    0 is perfect and 0.5 is chance. `forest_options`, such as `random_state`, go to
-    scikit-survival's `RandomSurvivalForest`.
+    A random survival forest is grown on the training samples' labels alone, and then ranks the new
+    samples by risk.
+
+    Parameters
+    ----------
+    partition : array-like of shape (n_samples,)
+        The training samples' clusters.
+    surv_time : array-like of shape (n_samples,)
+        Each sample's time to the event, or to the last contact if there was no event.
+    status : array-like of shape (n_samples,)
+        1 or True if the event was seen, and 0 or False if the sample was censored.
+    te_partition : array-like of shape (n_new,)
+        The new samples' clusters, as from `cluster_pred`.
+    te_surv_time : array-like of shape (n_new,)
+        The new samples' times to the event or to the last contact.
+    te_status : array-like of shape (n_new,)
+        1 for each new sample whose event was seen, and 0 for the others.
+    **forest_options : dict
+        Settings of scikit-survival's `RandomSurvivalForest`, such as `random_state`.
+
+    Returns
+    -------
+    float
+        The error, 1 − Harrell's C, in the new samples: 0 is perfect and 0.5 is chance.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> columns = data.clinical["subtype"], data.surv_time, data.status
+    >>> known, new = [c[:40] for c in columns], [c[40:] for c in columns]
+    >>> hcsnip.RSF_eval(*known, *new, n_estimators=20, random_state=0) < 0.5
+    True
     """
     from sksurv.ensemble import RandomSurvivalForest
     from sksurv.util import Surv

@@ -1,6 +1,8 @@
 """`measure` and `surv_measure`: score partitions by the data, and by survival."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.quality import Quality, check_quality, quality_scores
 from hcsnip.method.selection import CRITERIA, SurvivalOutcome
@@ -13,22 +15,56 @@ from hcsnip.support.outcome import check_survival
 from hcsnip.support.tree_checks import check_distances
 from hcsnip.support.types import Floats
 
+if TYPE_CHECKING:
+    from hcsnip.rstyle.snip import Snips
+
 
 def measure(
-    parti: Any,
-    dis: Any,
-    X: Any = None,
+    parti: "ArrayLike | Snips",
+    dis: ArrayLike,
+    X: ArrayLike | None = None,
     method: Quality = "g2",
     maxmiss: float = 30,
     *,
     oriented: bool = False,
     n_jobs: int | None = -1,
 ) -> float | Floats:
-    """How well partitions fit the distances: a float for one partition, an array for many.
+    """Score how well partitions fit the distances between the samples.
 
-    `method` names one of 18 indices, or is a function of (labels, square distances) for which
-    higher is better. Only "igp" needs `X`. `oriented=True` negates the indices for which lower is
-    better, which is the form that `perm_test` expects.
+    Parameters
+    ----------
+    parti : array-like or Partitions
+        One label for each sample, a matrix with one such partition in each row, or the result of
+        `HCsnipper` (its admissible candidates).
+    dis : array-like
+        Square or condensed distances between the samples.
+    X : array-like of shape (n_features, n_samples), optional
+        The profiles. Only the index "igp" needs them.
+    method : str or callable, default="g2"
+        One of 18 quality indices, such as "g2" (Goodman and Kruskal's gamma), "avg.silwidth" or
+        "dunn". Or a function of (labels, square distances) for which higher is better.
+    maxmiss : float, default=30
+        Features that are missing in more than this percentage of samples are dropped. Other gaps
+        are filled from the 10 most similar features.
+    oriented : bool, default=False
+        Whether to negate the indices for which lower is better, as `perm_test` expects.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    float or ndarray of shape (n_partitions,)
+        The index of the one partition, or of each. A single cluster scores NaN.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> snips = hcsnip.HCsnipper(data.expr, minclus=8)
+    >>> round(hcsnip.measure(data.clinical["subtype"], snips.dis), 2)
+    0.94
+    >>> hcsnip.measure(snips, snips.dis, method="avg.silwidth").shape
+    (3,)
     """
     index = check_quality(method, "method")
     if isinstance(X, str):
@@ -67,15 +103,47 @@ def survival_outcome(
 
 
 def surv_measure(
-    parti: Any,
-    surv_time: Any,
-    status: Any,
+    parti: "ArrayLike | Snips",
+    surv_time: ArrayLike,
+    status: ArrayLike,
     method: str = "BIC",
     *,
-    strata: Any = None,
+    strata: ArrayLike | None = None,
     n_jobs: int | None = -1,
 ) -> float | Floats:
-    """The "BIC" or "AIC" of a Cox model on the clusters (Efron's ties); higher is better."""
+    """Score how well partitions explain survival.
+
+    The score is that of a Cox model with the cluster as its factor, with Efron's rule for tied
+    times. Higher is better.
+
+    Parameters
+    ----------
+    parti : array-like or Partitions
+        One label for each sample, a matrix with one such partition in each row, or the result of
+        `HCsnipper` (its admissible candidates).
+    surv_time : array-like of shape (n_samples,)
+        Each sample's time to the event, or to the last contact if there was no event.
+    status : array-like of shape (n_samples,)
+        1 or True if the event was seen, and 0 or False if the sample was censored.
+    method : {"BIC", "AIC"}, default="BIC"
+        The criterion that rewards fit to the outcome and penalises the number of clusters.
+    strata : array-like of shape (n_samples,), optional
+        Groups, such as hospitals, within which outcomes are compared.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+
+    Returns
+    -------
+    float or ndarray of shape (n_partitions,)
+        The score of the one partition, or of each.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> round(hcsnip.surv_measure(data.clinical["subtype"], data.surv_time, data.status), 1)
+    -288.0
+    """
     checked = check_partitions(parti, "parti")
     outcome = survival_outcome(checked, surv_time, status, method, strata)
     scores = outcome.scores(checked.candidates, n_jobs)

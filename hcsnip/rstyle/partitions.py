@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.kernels.candidates import Candidates, candidate_labels, candidates_from_labels
+from hcsnip.kernels.tree import samples_under
 from hcsnip.method.subtyping import too_many
-from hcsnip.support.checks import Profiles
+from hcsnip.support.checks import Profiles, named
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_CANDIDATES, MAX_LISTED_LABELS
 from hcsnip.support.types import Ints
@@ -18,7 +19,17 @@ if TYPE_CHECKING:
 
 
 class Partitions(np.lib.mixins.NDArrayOperatorsMixin):
-    """A read-only candidates × samples array of labels from 1, whose rows are made on demand."""
+    """A read-only array of cluster labels, with a row for each candidate partition.
+
+    Labels count from 1. Rows are made when they are asked for, so millions of candidates take
+    little memory. Index it like a NumPy array, or pass it whole to `measure`, `surv_measure` and
+    `perm_test`.
+
+    Attributes
+    ----------
+    shape : tuple of int
+        The numbers of candidates and of samples.
+    """
 
     ndim = 2
     dtype = np.dtype(np.int64)
@@ -100,13 +111,22 @@ class CheckedPartitions(NamedTuple):
         return None if self.source is None else self.source.profiles
 
 
+def why_none_admissible(snips: "Snips") -> str:
+    outliers = min((samples_under(snips.hc, int(node)) for node in snips.hc[-1, :2]), key=len)
+    return (
+        f"No candidate is admissible: one root branch has only {len(outliers)} of "
+        f"{len(snips.hc) + 1} samples ({named(outliers, snips.samples)}), fewer than minclus = "
+        f"{snips.minclus}. Lower minclus, leave those samples out, or use link_method='ward'."
+    )
+
+
 def check_partitions(parti: Any, name: str) -> CheckedPartitions:
     """One partition, a label matrix, a lazy array, or `HCsnipper`'s result (its admissible set)."""
     parti = getattr(parti, "admissible", parti)
     if isinstance(parti, Partitions):
         source = parti.source
         if len(parti) == 0:
-            raise InputError(source.why_none_admissible())
+            raise InputError(why_none_admissible(source))
         if len(parti) > MAX_CANDIDATES:
             raise too_many(source.hc, parti.minclus, source.candidates)
         return CheckedPartitions(parti.candidates, source.samples, source, False)

@@ -2,9 +2,10 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.quality import Quality, check_quality, quality_scores
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
@@ -24,13 +25,28 @@ from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import MAX_PERMUTATIONS
 from hcsnip.support.types import Floats, Ints, Seed
 
+if TYPE_CHECKING:
+    from hcsnip.rstyle.snip import Snips
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermTest:
-    """`pvalue` is corrected for selection; `obs_p` and `perm_p` are naive p-values.
+    """The selected partition and its test, as `perm_test` returns them.
 
-    `best` holds the winner's labels from 1, and `best_index` is its row among the candidates.
-    `seed` repeats the run; it is None if the permutations were given.
+    Attributes
+    ----------
+    pvalue : float
+        The p-value corrected for the selection. This is the one to report.
+    best : ndarray of shape (n_samples,)
+        The winning partition's labels, from 1.
+    best_index : int
+        The winner's row among the candidates.
+    obs_p : float
+        The winner's naive p-value, which ignores that the outcome chose it.
+    perm_p : ndarray of shape (nperm,)
+        The naive p-value of each permutation's winner.
+    seed : int or None
+        Repeats the run as `random_state`; None if the permutations were given.
     """
 
     pvalue: float
@@ -50,35 +66,73 @@ class PermTest:
 
 
 def perm_test(
-    partitions: Any,
-    surv_time: Any = None,
-    status: Any = None,
-    score1: Any = None,
-    score2: Any = None,
+    partitions: "ArrayLike | Snips",
+    surv_time: ArrayLike | None = None,
+    status: ArrayLike | None = None,
+    score1: ArrayLike | None = None,
+    score2: ArrayLike | None = None,
     method: str = "BIC",
     nperm: int = 1000,
     *,
     quality: Quality | None = None,
-    outcome: Any = None,
-    strata: Any = None,
-    permutations: Any = None,
+    outcome: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    permutations: ArrayLike | None = None,
     random_state: Seed = None,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> PermTest:
-    """Pick the candidate with the best rank sum, and repeat that choice on shuffled outcomes.
+    """Select the best partition, and test it with a p-value that allows for the selection.
+
+    The winner has the smallest sum of two ranks: for its fit to the data, and for its fit to the
+    outcome. The whole selection is then repeated on shuffled outcomes.
 
     Parameters
     ----------
-    partitions : the result of `HCsnipper`, its `admissible`, or any matrix of labels.
-    score1, score2 : the survival and the quality score of each candidate, higher being better,
-        in either order. Both are optional with candidates from `HCsnipper`.
-    method : "BIC" or "AIC".
-    quality : an index of `measure`, in place of a quality score; "g2" if neither is given.
-    outcome : classes, such as response to therapy, in place of `surv_time` and `status`.
-    strata : groups within which outcomes are compared and shuffled.
-    permutations : an nperm × samples array of indices, in place of random draws.
-    progress : whether to show a bar; by default, on a terminal or in a notebook.
+    partitions : Snips, Partitions or array-like
+        The result of `HCsnipper`, its `admissible`, or a matrix with a partition in each row.
+    surv_time : array-like of shape (n_samples,), optional
+        Each sample's time to the event, or to the last contact if there was no event.
+    status : array-like of shape (n_samples,), optional
+        1 or True if the event was seen, and 0 or False if the sample was censored.
+    score1 : array-like of shape (n_partitions,), optional
+        Each candidate's survival score, from `surv_measure`. It may be left out, and may change
+        places with `score2`.
+    score2 : array-like of shape (n_partitions,), optional
+        Each candidate's quality, higher being better. It may be left out for candidates from
+        `HCsnipper`.
+    method : {"BIC", "AIC"}, default="BIC"
+        The criterion that rewards fit to the outcome and penalises the number of clusters.
+    nperm : int, default=1000
+        The number of permutations. The p-value cannot fall below 1 / (nperm + 1).
+    quality : str or callable, optional
+        An index of `measure`, in place of a quality score; "g2" if neither is given.
+    outcome : array-like of shape (n_samples,), optional
+        Classes, such as response to therapy, in place of `surv_time` and `status`.
+    strata : array-like of shape (n_samples,), optional
+        Groups, such as hospitals, within which outcomes are compared and shuffled.
+    permutations : array-like of shape (nperm, n_samples), optional
+        Your own shuffles of 0 to n_samples − 1, in place of random ones.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+    progress : bool, optional
+        Whether to show progress. By default it shows on a terminal or in a notebook.
+
+    Returns
+    -------
+    PermTest
+        The winning labels (`best`) and the corrected `pvalue`.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> snips = hcsnip.HCsnipper(data.expr, minclus=8)
+    >>> result = hcsnip.perm_test(snips, data.surv_time, data.status, nperm=99, random_state=0)
+    >>> result.pvalue, int(result.best.max())
+    (0.01, 2)
     """
     checked = check_partitions(partitions, "partitions")
     n = checked.candidates.n_samples

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.candidates import per_entry
 from hcsnip.kernels.linkage import LINKAGES, build_tree
 from hcsnip.kernels.snipping import FAMILIES, snip
-from hcsnip.kernels.tree import samples_under
 from hcsnip.method.subtyping import too_many
 from hcsnip.rstyle.inputs import completed, order_by_name, sample_distances, subset
-from hcsnip.rstyle.partitions import Partitions
-from hcsnip.support.checks import Profiles, check_choice, check_count, check_profiles, named
+from hcsnip.rstyle.partitions import Partitions, why_none_admissible
+from hcsnip.support.checks import Profiles, check_choice, check_count, check_profiles
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import check_sample_count
 from hcsnip.support.tree_checks import check_distances, check_linkage
@@ -24,9 +24,22 @@ from hcsnip.support.types import Floats, Ints
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Snips:
-    """A tree and its candidates.
+    """A tree and its candidate partitions, as `HCsnipper` returns them.
 
-    `hc` is the SciPy linkage matrix and `dis` the square distances (None if only `hc` was given).
+    Attributes
+    ----------
+    hc : ndarray of shape (n_samples - 1, 4)
+        The tree, as a SciPy linkage matrix.
+    dis : ndarray of shape (n_samples, n_samples) or None
+        The distances; None if only `hc` was given.
+    profiles : Profiles or None
+        The checked data, which `dat` gives as a table.
+    samples : pandas.Index or None
+        The samples' names, if they had any.
+    minclus : int
+        The fewest samples in a cluster of an admissible candidate.
+    candidates : str
+        The family of candidates that was asked for.
     """
 
     hc: Floats
@@ -75,14 +88,6 @@ class Snips:
             else pd.DataFrame(values.T, features, samples, copy=True)
         )
 
-    def why_none_admissible(self) -> str:
-        outliers = min((samples_under(self.hc, int(node)) for node in self.hc[-1, :2]), key=len)
-        return (
-            f"No candidate is admissible: one root branch has only {len(outliers)} of "
-            f"{len(self.hc) + 1} samples ({named(outliers, self.samples)}), fewer than minclus = "
-            f"{self.minclus}. Lower minclus, leave those samples out, or use link_method='ward'."
-        )
-
     def __repr__(self) -> str:
         return (
             f"HCsnipper: {len(self.hc) + 1:,} samples, {len(self.admissible):,} admissible "
@@ -91,9 +96,9 @@ class Snips:
 
 
 def HCsnipper(
-    X: Any = None,
-    hc: Any = None,
-    dis: Any = None,
+    X: ArrayLike | None = None,
+    hc: ArrayLike | None = None,
+    dis: ArrayLike | None = None,
     dis_method: str = "cor",
     link_method: str = "ward",
     minclus: int = 4,
@@ -101,18 +106,47 @@ def HCsnipper(
     *,
     candidates: str = "hcsnip",
 ) -> Snips:
-    """Cluster the samples and list the partitions that snips at varying heights can give.
+    """Cluster the samples, and list the partitions that snips at varying heights can give.
+
+    An ordinary cut crosses the whole tree at one height. Snips may cut each branch at a height of
+    its own. Pass the result to `perm_test` to select one partition by survival.
 
     Parameters
     ----------
-    X : features × samples. Features missing in over `maxmiss` percent of samples are dropped, and
-        other gaps are filled from the 10 nearest features.
-    hc : a SciPy linkage matrix, used in place of building the tree.
-    dis : square or condensed distances, used in place of those from `X`.
-    dis_method : "cor" (1 − Pearson), "spearman", or a distance under R's or SciPy's name.
-    link_method : R's name for the linkage; "ward" is R's ward.D.
-    minclus : the smallest admissible cluster.
-    candidates : "hcsnip"; "contiguous" for runs of the leaf order; "fixed" for one-height cuts.
+    X : array-like of shape (n_features, n_samples), optional
+        The profiles, with one column for each sample, as in R.
+    hc : ndarray of shape (n_samples - 1, 4), optional
+        A SciPy linkage matrix, used in place of building the tree.
+    dis : array-like, optional
+        Square or condensed distances, used in place of those from `X`.
+    dis_method : str, default="cor"
+        How distance is measured: "cor" (1 − Pearson's correlation), "spearman", or a distance under
+        R's or SciPy's name, such as "euclidean".
+    link_method : str, default="ward"
+        How the tree joins clusters: "ward" (R's ward.D), "ward.D2", "single", "complete",
+        "average", "mcquitty", "centroid" or "median".
+    minclus : int, default=4
+        The fewest samples that a cluster may have.
+    maxmiss : float, default=30
+        Features that are missing in more than this percentage of samples are dropped. Other gaps
+        are filled from the 10 most similar features.
+    candidates : {"hcsnip", "contiguous", "fixed"}, default="hcsnip"
+        Which partitions to list: all of the method's, only those whose clusters are unbroken runs
+        of leaves, or only cuts at one height.
+
+    Returns
+    -------
+    Snips
+        The tree (`hc`), the distances (`dis`), all candidates (`partitions`), and those with no
+        cluster below `minclus` (`admissible`).
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(60, 40, separation=2, random_state=0)
+    >>> snips = hcsnip.HCsnipper(data.expr, minclus=8)
+    >>> snips.admissible.shape
+    (3, 60)
     """
     check_choice(link_method, "link_method", LINKAGES)
     check_choice(candidates, "candidates", FAMILIES)
@@ -140,5 +174,5 @@ def HCsnipper(
         raise InputError(f"hc joins {len(tree) + 1} samples, but X or dis has {len(dis)}.")
     snips = Snips(tree, dis, profiles, samples, minclus, candidates)
     if len(snips.admissible) == 0:
-        warnings.warn(snips.why_none_admissible(), stacklevel=2)
+        warnings.warn(why_none_admissible(snips), stacklevel=2)
     return snips

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.distances import COHORT_SCALED
 from hcsnip.kernels.linkage import LINKAGES
@@ -29,10 +30,28 @@ from hcsnip.support.types import Floats, Ints
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TwoHC:
-    """`assign` is new patients × (arm, cluster in arm 1, cluster in arm 2); arm 0 is no preference.
+    """The treatment chosen for each new patient, as `TwoHC_assign` returns it.
 
-    `betas` holds each patient's log hazard ratio of arm 1 to arm 2. `hc1` and `hc2` are the arms'
-    linkage matrices, and `best_hc1` and `best_hc2` their labels from 1, in index order.
+    Attributes
+    ----------
+    assign : ndarray of shape (n_new, 3)
+        Each patient's arm (1, 2, or 0 for no preference), cluster in arm 1, and cluster in arm 2.
+    betas : ndarray of shape (n_new,)
+        Each patient's log hazard ratio of arm 1 to arm 2.
+    hc1 : ndarray
+        Arm 1's tree, as a SciPy linkage matrix.
+    hc2 : ndarray
+        Arm 2's tree.
+    best_hc1 : ndarray
+        The clusters of arm 1's patients, from 1, in the order of `index1`.
+    best_hc2 : ndarray
+        The same for arm 2.
+    samples : pandas.Index or None
+        The training patients' names, if they had any.
+    arms : tuple
+        The two fitted arms, kept for `TwoHC_perm`.
+    trees : TwoTrees
+        The distances and settings, kept for `TwoHC_perm`.
     """
 
     assign: Ints
@@ -56,32 +75,76 @@ class TwoHC:
 
 
 def TwoHC_assign(
-    X: Any,
-    index1: Any,
-    index2: Any,
-    new_X: Any,
+    X: ArrayLike,
+    index1: ArrayLike,
+    index2: ArrayLike,
+    new_X: ArrayLike,
     dis_method: str = "cor",
     link_method: str = "ward",
     minclus: int = 4,
     maxmiss: float = 30,
-    surv_time: Any = None,
-    status: Any = None,
+    surv_time: ArrayLike | None = None,
+    status: ArrayLike | None = None,
     method1: str = "BIC",
     method2: Quality = "g2",
     *,
     assign_method: str | None = None,
     r_compat: bool = False,
 ) -> TwoHC:
-    """Snip a tree per arm; give each new patient the arm whose most similar cluster does better.
+    """Choose between two treatments for new patients.
+
+    Each arm's patients get a snipped tree of their own. A new patient is given the arm in which the
+    most similar cluster survived better. The arms are assumed to be randomised.
 
     Parameters
     ----------
-    X, new_X : features × samples; named features are matched by name.
-    index1, index2 : the columns of `X` in each arm; together, every column once.
-    surv_time, status : follow-up of all columns of `X`.
-    method1, method2 : the survival criterion and the quality index.
-    assign_method : a method of `cluster_pred`; "centroid" by default, or "conc" with `r_compat`.
-    r_compat : reproduce R, whose "conc" looks at the outcomes that it then compares.
+    X : array-like of shape (n_features, n_samples)
+        The profiles of the patients of both arms.
+    index1 : array-like
+        The columns of `X` in arm 1: positions from 0, names or a mask.
+    index2 : array-like
+        The columns in arm 2. The two arms must hold every column once.
+    new_X : array-like of shape (n_features, n_new)
+        The new patients' profiles. Named features are matched by name.
+    dis_method : str, default="cor"
+        How distance is measured: "cor" (1 − Pearson's correlation), "spearman", or a distance under
+        R's or SciPy's name, such as "euclidean".
+    link_method : str, default="ward"
+        How the tree joins clusters: "ward" (R's ward.D), "ward.D2", "single", "complete",
+        "average", "mcquitty", "centroid" or "median".
+    minclus : int, default=4
+        The fewest samples that a cluster may have.
+    maxmiss : float, default=30
+        Features that are missing in more than this percentage of samples are dropped. Other gaps
+        are filled from the 10 most similar features.
+    surv_time : array-like of shape (n_samples,), optional
+        Each sample's time to the event, or to the last contact if there was no event.
+    status : array-like of shape (n_samples,), optional
+        1 or True if the event was seen, and 0 or False if the sample was censored.
+    method1 : {"BIC", "AIC"}, default="BIC"
+        The criterion that rewards fit to the outcome and penalises the number of clusters.
+    method2 : str or callable, default="g2"
+        The quality index, as in `measure`.
+    assign_method : str, optional
+        How the most similar cluster is found, as in `cluster_pred`: "centroid" by default, or
+        "conc" with `r_compat`.
+    r_compat : bool, default=False
+        Whether to reproduce R, whose "conc" looks at the outcomes that it then compares.
+
+    Returns
+    -------
+    TwoHC
+        Each new patient's arm and clusters (`assign`), and log hazard ratio (`betas`).
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(65, 40, separation=2, random_state=0)
+    >>> known, new = data.expr.iloc[:, :60], data.expr.iloc[:, 60:]
+    >>> outcome = {"surv_time": data.surv_time[:60], "status": data.status[:60]}
+    >>> choice = hcsnip.TwoHC_assign(known, range(30), range(30, 60), new, **outcome)
+    >>> choice.assign.shape
+    (5, 3)
     """
     default_method = "conc" if r_compat else "centroid"
     assignment = check_choice(assign_method or default_method, "assign_method", ASSIGNMENTS)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hcsnip import plots
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
@@ -19,7 +20,30 @@ from hcsnip.support.types import Floats, Seed
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TwoHCTest:
-    """`pvalue` compares `statistic` with `null`. The other arrays describe each new patient."""
+    """The test of whether treatment matters, as `TwoHC_perm` returns it.
+
+    Attributes
+    ----------
+    pvalue : float
+        How often shuffled arms give a statistic as extreme as the observed one.
+    statistic : float
+        The new patients' mean log-rank χ² between their two competing clusters.
+    null : ndarray of shape (nperm,)
+        The statistic of each shuffle.
+    obs_betas : ndarray of shape (n_new,)
+        Each patient's log hazard ratio β of arm 1 to arm 2.
+    perm_betas : ndarray
+        The same, with outcomes shuffled within the competing clusters.
+    ranks : ndarray of shape (n_new,)
+        The share of those shuffles with a smaller absolute β.
+    risk_ratios : ndarray of shape (n_new,)
+        The exponential of the median shuffled absolute β less the observed one, kept within 0.25 to
+        3.
+    seed : int
+        Repeats the run as `random_state`.
+    r_compat : bool
+        Whether the statistic and the p-value are R's.
+    """
 
     pvalue: float
     statistic: float
@@ -40,7 +64,23 @@ class TwoHCTest:
         )
 
     def plot(self) -> Any:
-        """A figure of the ranks, the risk ratios, and the null distribution with the statistic."""
+        """Draw the ranks, the risk ratios, and the null distribution with the statistic.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure; save it with its `savefig` method.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(65, 40, separation=2, random_state=0)
+        >>> known, new = data.expr.iloc[:, :60], data.expr.iloc[:, 60:]
+        >>> outcome = {"surv_time": data.surv_time[:60], "status": data.status[:60]}
+        >>> choice = hcsnip.TwoHC_assign(known, range(30), range(30, 60), new, **outcome)
+        >>> test = hcsnip.TwoHC_perm(choice, nperm=19, random_state=0)
+        >>> figure = test.plot()
+        """
         figure, axes = plots.style.new_panels(3)
         plots.rank_density(self.ranks, ax=axes[0])
         plots.risk_ratio_density(self.risk_ratios, ax=axes[1])
@@ -55,16 +95,49 @@ def TwoHC_perm(
     t: TwoHC,
     nperm: int = 1000,
     *,
-    strata: Any = None,
+    strata: ArrayLike | None = None,
     r_compat: bool = False,
     random_state: Seed = None,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> TwoHCTest:
-    """Shuffle the training patients' arms and rebuild both trees, `nperm` times.
+    """Test whether the treatment matters to any of the new patients.
 
-    `t` is the result of `TwoHC_assign`. Arms are assumed randomised, within `strata` (one label
-    per column of X) if given. `r_compat` gives R's p-value, which rejects far too often.
+    The training patients' arms are shuffled and both trees are rebuilt, `nperm` times. One arm
+    being better for everyone also gives a small p-value.
+
+    Parameters
+    ----------
+    t : TwoHC
+        The result of `TwoHC_assign`.
+    nperm : int, default=1000
+        The number of permutations. The p-value cannot fall below 1 / (nperm + 1).
+    strata : array-like of shape (n_samples,), optional
+        A label for each training patient, if the arms were randomised within groups.
+    r_compat : bool, default=False
+        Whether to give R's p-value, which rejects far too often.
+    random_state : int, numpy.random.Generator, optional
+        Seeds the random draws. The same seed gives the same result on any number of cores.
+    n_jobs : int or None, default=-1
+        How many cores to use; -1 means all of them.
+    progress : bool, optional
+        Whether to show progress. By default it shows on a terminal or in a notebook.
+
+    Returns
+    -------
+    TwoHCTest
+        The `pvalue`, and a description of each new patient's gain.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(65, 40, separation=2, random_state=0)
+    >>> known, new = data.expr.iloc[:, :60], data.expr.iloc[:, 60:]
+    >>> outcome = {"surv_time": data.surv_time[:60], "status": data.status[:60]}
+    >>> choice = hcsnip.TwoHC_assign(known, range(30), range(30, 60), new, **outcome)
+    >>> test = hcsnip.TwoHC_perm(choice, nperm=19, random_state=0)
+    >>> test.pvalue > 0.05  # these arms are arbitrary
+    True
     """
     if not isinstance(t, TwoHC):
         raise InputError(f"t must be the result of TwoHC_assign; got {type(t).__name__}.")

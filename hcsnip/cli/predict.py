@@ -18,24 +18,29 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", metavar="MODEL", help="model.json from `hcsnip fit` or `hcsnip treat`")
-    add_profile_arguments(parser, "the new patients' measurements")
+    add_model_arguments(parser, "the new patients' measurements")
     add_recenter(parser)
-    add(
+    parser.add_argument(
         "--covariates",
         dest="clinical",
         metavar="TABLE",
-        help="for a model fitted with --covariates: a table that has those columns",
+        help="a table with the model's covariates, which are checked but change no subtype",
     )
     add_file_options(parser, joined=True)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, profiles: str) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help="model.json from `hcsnip fit`, `treat`, `adapt` or `panel`"
+    )
+    add_profile_arguments(parser, profiles)
 
 
 def add_recenter(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recenter",
         action="store_true",
-        help="the new patients are a cohort from another platform: match it to the training data",
+        help="the new patients are a cohort from another platform: adapt the model to it first",
     )
 
 
@@ -55,19 +60,25 @@ def run(args: argparse.Namespace) -> None:
     print(spreadsheet_csv(table.reset_index(names="sample")), end="")
 
 
+def load_new_profiles(args: argparse.Namespace, model: Any) -> "pd.DataFrame":
+    return load_profiles(args, features=getattr(model, "feature_names_in_", None))
+
+
 def _read(args: argparse.Namespace, model: Any) -> "tuple[pd.DataFrame, pd.DataFrame | None]":
-    needed = model.covariate_names_
-    if not needed:
-        if args.clinical is not None:
-            raise InputError("The model was fitted without covariates; leave out --covariates.")
-        return load_profiles(args, features=getattr(model, "feature_names_in_", None)), None
+    from hcsnip.model.model import Model
+
+    names = model.covariate_names_
     if args.clinical is None:
-        raise InputError(
-            f"The model is adjusted for {some(needed)}. Give a table with the new "
-            "patients' values: --covariates TABLE."
-        )
-    joined = load_joined(args, needed)
-    return joined.X, joined.clinical[needed]
+        if names and not isinstance(model.model_, Model):
+            raise InputError(
+                f"This model of an earlier release is adjusted for {some(names)}. Give a table "
+                "with the new patients' values: --covariates TABLE."
+            )
+        return load_new_profiles(args, model), None
+    if not names:
+        raise InputError("The model was fitted without covariates; leave out --covariates.")
+    joined = load_joined(args, names)
+    return joined.X, joined.clinical[names]
 
 
 def warn_of_normals(X: "pd.DataFrame") -> None:

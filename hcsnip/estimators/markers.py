@@ -17,15 +17,14 @@ from hcsnip.support.checks import check_count
 class Describer(Refitter):
     def _prepared_layers(self, X: ProfilesLike, recenter: bool = False) -> dict[str, pd.DataFrame]:
         check_is_fitted(self)
-        prepared = {}
-        for i, new in match_layers(self.model_.layers, split_layers(X)).items():
-            layer = self.model_.layers[i]
-            bound = np.full(len(layer.spread), np.inf)
-            layer = replace(
-                layer, scales=[replace(s, low=-bound, high=bound) for s in layer.scales]
-            )
+        prepared, layers = {}, (self.model_.recentred(X) if recenter else self.model_).layers
+        for i, new in match_layers(layers, split_layers(X)).items():
+            bound = np.full(len(layers[i].spread), np.inf)
+            scales = [replace(scale, low=-bound, high=bound) for scale in layers[i].scales]
+            # The check of the means holds only for values that are clipped.
+            layer = replace(layers[i], scales=scales, variation=None)
             values = np.full((len(new.profiles.values), len(layer.spread)), np.nan)
-            for block in layer.read(new, recenter):
+            for block in layer.read(new, checked=not recenter):
                 values[block.rows] = block.scores * layer.spread
             prepared[layer.name] = pd.DataFrame(
                 values, new.profiles.samples, layer.features.names, copy=False

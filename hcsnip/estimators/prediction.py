@@ -9,14 +9,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from hcsnip.estimators import tables
 from hcsnip.estimators.arguments import CovariatesLike, ProfilesLike
-from hcsnip.estimators.base import ModelEstimator
+from hcsnip.estimators.transfer import Transferable
 from hcsnip.model.model import Model, Placed
 from hcsnip.support.errors import some
 from hcsnip.support.per_sample import per_sample
 from hcsnip.support.types import Floats, Ints
 
+_LEVEL = 0.05
 
-class Predictor(ModelEstimator):
+
+class Predictor(Transferable):
     @property
     def risk_(self) -> Floats:
         """Each cluster's hazard ratio to the typical patient, from the lowest to the highest."""
@@ -36,6 +38,12 @@ class Predictor(ModelEstimator):
     def _place(self, X: Any, covariates: Any, recenter: bool) -> Placed:
         check_is_fitted(self)
         placed = self.model_.place(X, covariates, recenter)
+        if (pvalue := self.test_pvalue_) is not None and pvalue > _LEVEL:
+            warnings.warn(
+                f"The model's own test found no evidence that it predicts survival (p = "
+                f"{pvalue:.2g}), so its subtypes and risks may be chance.",
+                stacklevel=3,
+            )
         if len(absent := np.flatnonzero(~placed.has_layer.any(axis=0))):
             agreement = self._expected_agreement(placed)
             known = agreement[~np.isnan(agreement)]

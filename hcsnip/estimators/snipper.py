@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from hcsnip.estimators import tables
 from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
 from hcsnip.estimators.markers import Describer
+from hcsnip.estimators.overlap import TrainingPatients
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.shuffled import keep_shuffled
 from hcsnip.estimators.training import announce_log, check_training, refuse_repeated_strata
@@ -166,6 +167,9 @@ class SurvivalSnipper(Validator, Describer):
         refuse_repeated_strata(patients.strata, fit.clustering)
         self.model_, self._fit_settings = model, recorded_parameters(self)
         self._prepared, self._patients, self._evidence = prepared, patients, fit.evidence
+        rows = np.arange(len(prepared.cohort))
+        known = TrainingPatients(patients.names, patients.survival)
+        self._training = known.with_sketches(model.layers, X, rows, len(rows))
         self._tables: dict[str, pd.DataFrame] = {}
         self.labels_ = per_sample(clusters.labels + 1, patients.names)
         self.held_out_labels_ = per_sample(fit.evidence.labels + 1, patients.names)
@@ -180,6 +184,9 @@ class SurvivalSnipper(Validator, Describer):
         weights = np.empty(0)
         if isinstance(self.model_, Model) and self.layers_:
             weights = np.array(self.model_.subtypes[0].space.layer_weights)
+            weights = (
+                weights if self.model_.readout is None else weights[self.model_.readout.layers]
+            )
         return pd.Series(weights, pd.Index(self.layers_, name="layer"), float, "weight")
 
     @property
@@ -242,13 +249,16 @@ class SurvivalSnipper(Validator, Describer):
             self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
         return self._tables["summary"].copy()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, test: Any = None) -> None:
         """Write the model to one JSON file, which holds no patient's identifier or profile.
 
         Parameters
         ----------
         path : str or path
             The file to write, which `load_model` reads.
+        test : PermutationTest or float, optional
+            The result of `permutation_test`, or its p-value. The loaded model has it as
+            `test_pvalue_`, and warns when it predicts if that is above 0.05.
 
         Examples
         --------
@@ -260,6 +270,8 @@ class SurvivalSnipper(Validator, Describer):
         """
         known = {"summary": self.summary(), "curves": self.curves()}
         write_model(
-            SavedModel("SurvivalSnipper", self._fit_settings, self.model_, self._tables | known),
+            SavedModel(
+                "SurvivalSnipper", self._fit_settings, self._tested(test), self._tables | known
+            ),
             path,
         )

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from hcsnip.estimators.base import ModelEstimator
 from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import Prepared, announce_log, check_training
+from hcsnip.estimators.transfer import Transferable
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import model_of
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
     arms: list[Any]
 
 
-class TreatmentSelector(ModelEstimator):
+class TreatmentSelector(Transferable):
     """One snipped tree per arm; a patient gets the arm under which similar patients did better.
 
     Arms are assumed randomised. `snipper` holds the settings for both trees, by default

@@ -1,5 +1,6 @@
 """A whole fit: the recipe and the prognosis, for a fold or for the model that users keep."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from hcsnip.learning.prognosis import Evidence, cluster_log_hazards, learn_progn
 from hcsnip.learning.recipe import Clustering, recipe
 from hcsnip.learning.settings import Settings
 from hcsnip.learning.splits import fixed_folds
+from hcsnip.learning.variation import learn_variation
 from hcsnip.model.model import Model
 from hcsnip.model.prognosis import Prognosis
 from hcsnip.model.projection import Projection
@@ -98,12 +100,22 @@ def model_of(
     prognosis: Prognosis | None,
 ) -> Model:
     """The model that assigns new patients as this fold of all patients would its test patients."""
-    projections = []
-    for layer in fold.layers:
-        similarity = layer.source.similarity
-        loadings = similarity.loadings(layer.centred, summary_coefficients(layer, excess))
+    projections, space = [], subtypes[0].space
+    summaries = np.full((len(fold.train), fold.widths.sum()), np.nan)
+    columns = [
+        slice(start, start + width) for start, width in zip(space.starts, fold.widths, strict=True)
+    ]
+    for layer, own in zip(fold.layers, columns, strict=True):
+        similarity, coefficients = layer.source.similarity, summary_coefficients(layer, excess)
+        loadings = similarity.loadings(layer.centred, coefficients)
         projections.append(Projection(similarity.weights, similarity.shape, *loadings))
-    layers, patients = [layer.source.layer for layer in fold.layers], cohort.patients
+        rows = layer.centred.train
+        summaries[layer.train, own] = rows @ coefficients.astype(rows.dtype)
+    layers, patients, labels = [], cohort.patients, subtypes[0].assign(summaries)
+    for layer, own in zip(fold.layers, columns, strict=True):
+        source, rows_with = layer.source, layer.train
+        variation = learn_variation(source.similarity, summaries[rows_with, own], labels[rows_with])
+        layers.append(replace(source.layer, variation=variation))
     is_stratified, is_batched = patients.strata is not None, patients.batch is not None
     return Model(layers, projections, subtypes, prognosis, is_stratified, is_batched)
 

@@ -42,22 +42,29 @@ class Centred(NamedTuple):
 
 @dataclass(frozen=True)
 class Similarity:
-    """`gram` is None where the features are so few that the `profiles` are quicker to use."""
+    """`gram` is None where the features are so few that the `profiles` are quicker to use.
+
+    A patient's weighted z-scores are their profile times their `length`, plus their `level`.
+    """
 
     weights: Floats
     shape: str
     profiles: Floats
     gram: Floats | None
+    level: Floats
+    length: Floats
 
     @classmethod
     def of(cls, scores: Floats, gaps: Floats, weights: Floats, shape: str) -> "Similarity":
         """Turn the z-scores into profiles, in place."""
         step = max(32, 250_000 // scores.shape[1])
+        level, length = np.empty((2, len(scores)))
         for first in range(0, len(scores), step):
             rows = slice(first, first + step)
+            level[rows], length[rows] = _level_and_length(scores[rows], weights, gaps[rows], shape)
             scores[rows] = profiles_of(scores[rows], weights, gaps[rows], shape)
         is_tall = 2 * scores.shape[1] <= len(scores)
-        return cls(weights, shape, scores, None if is_tall else _products(scores))
+        return cls(weights, shape, scores, None if is_tall else _products(scores), level, length)
 
     def centred(self, train: Ints, test: Ints) -> Centred:
         """The training profiles get a mean of 0, and a mean squared length of 1."""
@@ -84,6 +91,18 @@ class Similarity:
         dual = (coefficients - coefficients.mean(axis=0)) / centred.size
         loadings = (dual.astype(self.profiles.dtype).T @ self.profiles).T
         return np.array(loadings, float, order="C"), -centred.mean @ dual
+
+
+def _level_and_length(
+    scores: Floats, weights: Floats, gaps: Floats, shape: str
+) -> tuple[Floats, Floats]:
+    """What `profiles_of` takes out."""
+    covered, weights = np.maximum(1 - gaps, 0.1), weights.astype(scores.dtype)
+    level = scores @ weights / len(weights) * (shape in CORRELATIONS)
+    if shape == "as is":
+        return level, covered
+    squares = np.square(scores) @ weights**2 - len(weights) * level**2
+    return level, np.sqrt(np.maximum(squares, 0) * covered)
 
 
 @interruptible

@@ -1,16 +1,19 @@
 """Which features a layer reads, and where they are in new data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hcsnip.readers.identifiers import parse_barcode
 from hcsnip.support.checks import Profiles, check_profiles, named
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.feature_names import match_features
 from hcsnip.support.types import Floats, Ints
+
+MOST_ABSENT_TO_ADAPT = 0.605  # leaves 40% of the features, however that was rounded
 
 
 def feature_names(features: pd.Index | None) -> pd.Index | None:
@@ -47,14 +50,29 @@ class Matched(NamedTuple):
         block[:, self.source < 0] = np.nan
         return block
 
+    def names(self, rows: Ints) -> pd.Index:
+        """What a message calls these patients."""
+        return pd.Index(rows) if self.profiles.samples is None else self.profiles.samples[rows]
+
+    def tumours(self, rows: Ints) -> Ints:
+        """These patients, less those whose barcode marks normal tissue or a control."""
+        codes = (
+            parse_barcode(name) if isinstance(name, str) else None for name in self.names(rows)
+        )
+        return rows[np.array([code is None or code.is_tumour for code in codes], bool)]
+
 
 @dataclass(frozen=True)
 class Features:
-    """`columns` are the positions of those in use, among the input's distinct features."""
+    """`columns` are the positions of those in use, among the input's distinct features.
+
+    A panel's features may also be given on their own, without names.
+    """
 
     input_names: pd.Index | None
     n_inputs: int
     columns: Ints
+    is_panel: bool = False
 
     @cached_property
     def names(self) -> pd.Index:
@@ -66,7 +84,13 @@ class Features:
         return pd.RangeIndex(self.n_inputs) if self.input_names is None else self.input_names
 
     def take(self, kept: Ints) -> "Features":
-        return Features(self.input_names, self.n_inputs, self.columns[kept])
+        return replace(self, columns=self.columns[kept])
+
+    def as_panel(self) -> "Features":
+        """These features, with no trace of the others' names."""
+        if self.input_names is None:
+            return replace(self, is_panel=True)
+        return Features(self.names, len(self.names), np.arange(len(self.names)), True)
 
     def find_in(self, names: pd.Index) -> Ints:
         if names.is_unique and (source := names.get_indexer(self.names)).min() >= 0:
@@ -84,6 +108,12 @@ class Features:
         is_named = new.features is not None and (
             self.input_names is not None or new.features.isin(self._known).all()
         )
+        if (
+            not is_named
+            and self.is_panel
+            and new.values.shape[1] == len(self.names) < self.n_inputs
+        ):
+            return new._replace(features=self.names)
         if not is_named and new.values.shape[1] != self.n_inputs:
             raise InputError(
                 f"{title} has {new.values.shape[1]:,} features, but the model was fitted on "
@@ -97,6 +127,8 @@ class Features:
         if np.mean(source < 0) > most_absent:
             absent = self.names[source < 0]
             remedy = "Use the same identifiers or, for another platform, adapt the model to it."
+            if len(absent) > MOST_ABSENT_TO_ADAPT * len(source):
+                remedy = "Use the same identifiers. Even to adapt the model, 40% are needed."
             transposed = new.samples is not None and new.samples.isin(absent).any()
             raise InputError(
                 f"{title} lacks {len(absent):,} of {len(source):,} features that the model needs, "

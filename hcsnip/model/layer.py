@@ -11,8 +11,8 @@ import pandas as pd
 from hcsnip.model.features import Features, Matched
 from hcsnip.model.inputs import UNNAMED, title_of
 from hcsnip.model.scale import Scale
-from hcsnip.model.scale_check import SMALLEST_BATCH, ScaleCheck, refuse_gaps, refuse_scale
-from hcsnip.model.transform import Transform, looks_unlogged
+from hcsnip.model.scale_check import ScaleCheck, refuse_gaps, refuse_scale, refuse_shift
+from hcsnip.model.variation import Moments, Variation
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.types import Floats, Ints
 
@@ -20,12 +20,16 @@ MOST_ABSENT = 0.2
 
 
 class Block(NamedTuple):
-    """Some patients' z-scores, mean distance from the centres, and share of features unread."""
+    """Some patients' z-scores, mean distance from the centres, and share of features unread.
+
+    `scale` is the position of the one that they were read on.
+    """
 
     rows: Ints
     scores: Floats
     deviation: Floats
     gaps: Floats
+    scale: int
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Layer:
     spread: Floats
     check: ScaleCheck
     notes: list[str]
+    variation: Variation | None = None
 
     @property
     def title(self) -> str:
@@ -74,27 +79,36 @@ class Layer:
             if all(scale.transform.logged for scale in self.scales) and (values < 0).any():
                 refuse_scale(self.title, "it has negative values, which have no logarithm")
             if len(self.scales) == 1:
-                yield Block(own, values, *self.scales[0].standardise(values))
+                yield Block(own, values, *self.scales[0].standardise(values), 0)
                 continue
             best = np.argmin([scale.misfit(values) for scale in self.scales], axis=0)
             for choice in np.unique(best):
                 part = values[best == choice]
-                yield Block(own[best == choice], part, *self.scales[choice].standardise(part))
+                yield Block(
+                    own[best == choice], part, *self.scales[choice].standardise(part), choice
+                )
 
-    def read(self, new: Matched, recenter: bool = False) -> Iterator[Block]:
+    def read(self, new: Matched, checked: bool = True) -> Iterator[Block]:
         """The `blocks` of new patients, who are then checked: so read them to the end."""
-        rows, names = self.measured(new), new.profiles.samples
+        rows = self.measured(new)
         if len(rows) == 0:
             return
-        layer = self.on_scale_of(new.take(rows)) if recenter else self
         deviation, gaps = np.empty((2, len(new.profiles.values)))
-        for block in layer.blocks(new, rows):
+        # Normal tissue is rightly unlike the tumours, and says nothing of the platform.
+        tumours = new.tumours(rows)
+        batches: dict[int, Moments] = {}
+        for block in self.blocks(new, rows):
             deviation[block.rows], gaps[block.rows] = block.deviation, block.gaps
+            if len(rows) > 1:
+                counted = np.isin(block.rows, tumours) if len(tumours) < len(rows) else slice(None)
+                own, earlier = Moments.of(block.scores[counted]), batches.get(block.scale)
+                batches[block.scale] = own if earlier is None else earlier.plus(own)
             yield block
-        samples = pd.Index(rows) if names is None else names[rows]
-        refuse_gaps(gaps[rows], self.check.gap_limit, samples, self.title)
-        if not recenter:
-            self.check.check(deviation[rows], samples, self.title)
+        refuse_gaps(gaps[rows], self.check.gap_limit, new.names(rows), self.title)
+        if checked:
+            judged = tumours if len(tumours) else rows
+            self.check.check(deviation[judged], new.names(judged), self.title)
+            self._check_means(batches, len(tumours))
         if len(absent := self.features.names[new.source < 0]):
             warnings.warn(
                 f"{len(absent):,} of the model's {len(new.source):,} features are absent, and "
@@ -102,51 +116,54 @@ class Layer:
                 stacklevel=2,
             )
 
-    def on_scale_of(self, values: Floats) -> "Layer":
-        """This layer for the platform that measured these patients, who are a usual mix."""
-        if len(values) < SMALLEST_BATCH:
-            raise InputError(
-                f"A platform's scale is learned from its own patients, so it needs "
-                f"{SMALLEST_BATCH} or more; got {len(values)}."
-            )
-        # Another platform's data may be logged already, or not yet.
-        is_negative, is_unlogged = bool(np.nanmin(values) < 0), looks_unlogged(values)
-        if self.log is not False and is_unlogged and is_negative:
-            raise InputError(
-                f"{self.title} looks unlogged but has negative values. Raise them to 0."
-            )
-        log = "auto" if self.log is True and is_negative else self.log
-        transform = Transform(log is True or (log == "auto" and is_unlogged))
-        if self.kind == "measurements":
-            transform = Transform.choose(values, log, self.title)
-        scale = Scale.of(values, transform, self.kind == "measurements")
-        scale = scale.centring_only(self.spread) if self.kind == "calls" else scale
-        return replace(self, scales=[scale])
+    def _check_means(self, batches: dict[int, Moments], count: int) -> None:
+        if self.variation is None or self.kind == "calls":
+            return
+        for scale, batch in batches.items():
+            # A few strays who fit another study's scale better are no batch of their own.
+            if batch.size >= max(2, count / (2 * len(self.scales))):
+                refuse_shift(self.variation.shift(batch, self.scales[scale].size), self.title)
 
-    def take(self, kept: Ints, scores: Floats) -> "Layer":
-        """The layer on fewer features, given the training patients' z-scores of those."""
-        limits = ScaleCheck.learn(np.abs(scores).mean(axis=1), np.zeros(1))
+    def on_features(self, kept: Ints) -> "Layer":
         return replace(
             self,
             features=self.features.take(kept),
             scales=[scale.take(kept) for scale in self.scales],
             spread=self.spread[kept],
-            check=limits._replace(gap_limit=self.check.gap_limit),
+            variation=self.variation and self.variation.take(kept),
+        )
+
+    def take(self, kept: Ints, scores: Floats) -> "Layer":
+        """The layer on fewer features, given the training patients' z-scores of those."""
+        limits = ScaleCheck.learn(np.abs(scores).mean(axis=1), np.zeros(1))
+        return replace(
+            self.on_features(kept), check=limits._replace(gap_limit=self.check.gap_limit)
         )
 
 
-def match_layers(layers: list[Layer], given: dict[str, Any]) -> dict[int, Matched]:
+def match_layers(
+    layers: list[Layer], given: dict[str, Any], most_absent: float = MOST_ABSENT
+) -> dict[int, Matched]:
     """New data for each of a model's layers that they have, by the layer's position."""
+    parts = layers_given(layers, given, most_absent)
+    return {i: layers[i].match(part, most_absent) for i, part in parts.items()}
+
+
+def layers_given(
+    layers: list[Layer], given: dict[str, Any], most_absent: float = MOST_ABSENT
+) -> dict[int, Any]:
+    """Which of the given matrices is which layer's. A panel passes over those that it left out."""
     known = [layer.name for layer in layers]
     if len(known) == len(given) == 1 and UNNAMED in (*known, *given):
-        return {0: layers[0].match(*given.values())}
+        return {0: next(iter(given.values()))}
     if UNNAMED in given:
         X = given[UNNAMED]
         columns = X.columns if isinstance(X, pd.DataFrame) else pd.Index([])
-        covered = [np.mean(layer.features.find_in(columns) < 0) <= MOST_ABSENT for layer in layers]
+        covered = [np.mean(layer.features.find_in(columns) < 0) <= most_absent for layer in layers]
         given = {known[np.argmax(covered)]: X} if sum(covered) == 1 else {}
-    if not given or not given.keys() <= set(known):
+    has_strange = not given.keys() <= set(known) and not layers[0].features.is_panel
+    if has_strange or not given.keys() & set(known):
         needs = "one matrix" if known == [UNNAMED] else f"any of the layers {some(known)}, by name"
         has = f"the layers {some(given)}" if given else "no layer names"
         raise InputError(f"The model reads {needs}, but X has {has}.")
-    return {i: layers[i].match(given[name]) for i, name in enumerate(known) if name in given}
+    return {i: given[name] for i, name in enumerate(known) if name in given}

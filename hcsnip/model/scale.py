@@ -16,13 +16,17 @@ _FEWEST_TO_TRIM = 20
 
 @dataclass(frozen=True)
 class Scale:
-    """A feature that is mostly missing here has a `spread` of NaN, and is not read."""
+    """A feature that is mostly missing here has a `spread` of NaN, and is not read.
+
+    `size` is the number of patients that it was learned from.
+    """
 
     transform: Transform
     low: Floats
     high: Floats
     mean: Floats
     spread: Floats
+    size: int
 
     @classmethod
     def of(cls, values: Floats, transform: Transform, clips: bool) -> "Scale":
@@ -30,11 +34,11 @@ class Scale:
         found, depth = np.empty((4, values.shape[1])), transform.depth(values)
         for columns, strip in column_strips(values):
             found[:, columns] = _describe(transform.take(columns).apply(strip, depth), clips)
-        return cls(transform, *found)
+        return cls(transform, found[0], found[1], found[2], found[3], len(values))
 
     def take(self, kept: Ints) -> "Scale":
-        parts = (self.low, self.high, self.mean, self.spread)
-        return Scale(self.transform.take(kept), *(part[kept] for part in parts))
+        low, high, mean, spread = (a[kept] for a in (self.low, self.high, self.mean, self.spread))
+        return Scale(self.transform.take(kept), low, high, mean, spread, self.size)
 
     def centring_only(self, spread: Floats) -> "Scale":
         """Calls mean the same in every study, so they share one `spread`."""

@@ -1,6 +1,6 @@
 """Telling what kind of values a matrix holds, and bringing them to a logarithmic scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,14 @@ def looks_unlogged(values: Floats) -> bool:
     return bool(low >= 0 and (are_counts or (top > 50 and high > 4 * median)))
 
 
+def check_loggable(values: Floats, log: bool | str, title: str) -> bool | str:
+    """The setting of `log` for another platform, whose data may be logged already, or not yet."""
+    is_negative = bool(np.nanmin(values) < 0)
+    if log is not False and is_negative and looks_unlogged(values):
+        raise InputError(f"{title} looks unlogged but has negative values. Raise them to 0.")
+    return "auto" if log is True and is_negative else log
+
+
 def _are_reads(values: Floats) -> bool:
     """Counts; or estimated or normalised ones, which show by their zeros or their equal totals."""
     if values.shape[1] < _FEWEST_TO_TELL:
@@ -67,13 +75,15 @@ class Transform:
     """Nothing, or log2(x + 1). Reads are scaled to a million for each patient, and get more added.
 
     `shares` are each feature's usual share of the reads, by which the depth is known from any
-    part of the features. Skewed scores are instead logged from their `lowest`, plus `pseudocount`.
+    part of the features, with `depth_weights` if they are few.
+    Skewed scores are instead logged from their `lowest`, plus `pseudocount`.
     """
 
     logged: bool = False
     shares: Floats | None = None
     lowest: Floats | None = None
     pseudocount: Floats | None = None
+    depth_weights: Floats | None = None
 
     @classmethod
     def choose(cls, values: Floats, log: bool | str, title: str) -> "Transform":
@@ -86,18 +96,34 @@ class Transform:
                 raise InputError(f"log=True needs values of 0 or more; {title} has {least:g}.")
         return cls(False, None, *_floors(values)) if _are_skewed_scores(values) else cls()
 
+    @classmethod
+    def of_reads(cls, values: Floats, share: float) -> "Transform":
+        """For features that make up this `share` of all reads. Other amounts are only logged."""
+        is_reads = _are_reads(values) or not (_present(_sample(values)) % 1).any()
+        return cls(True, share * _read_shares(values) if is_reads else None)
+
+    def for_few_features(self, spread: Floats) -> "Transform":
+        """Let steady features tell the depth. In a plain total, one abundant feature would."""
+        if self.shares is None:
+            return self
+        weights = 1 / ((self.shares + 1e-5) * (spread**2 + 0.1))
+        return replace(self, depth_weights=weights)
+
     def take(self, kept: Ints | slice) -> "Transform":
-        parts = (self.shares, self.lowest, self.pseudocount)
+        parts = (self.shares, self.lowest, self.pseudocount, self.depth_weights)
         return Transform(self.logged, *(None if part is None else part[kept] for part in parts))
 
     def depth(self, values: Floats) -> Floats | None:
         """Each patient's reads, in millions."""
         if self.shares is None:
             return None
-        totals, covered = values.sum(axis=1), np.full(len(values), self.shares.sum())
+        shares = self.shares
+        if self.depth_weights is not None:
+            values, shares = values * self.depth_weights, shares * self.depth_weights
+        totals, covered = values.sum(axis=1), np.full(len(values), shares.sum())
         for i in np.flatnonzero(np.isnan(totals)):
             is_seen = ~np.isnan(values[i])
-            totals[i], covered[i] = values[i, is_seen].sum(), self.shares[is_seen].sum()
+            totals[i], covered[i] = values[i, is_seen].sum(), shares[is_seen].sum()
         return np.divide(
             totals, 1e6 * covered, out=np.ones(len(values)), where=totals * covered > 0
         )

@@ -1,6 +1,6 @@
 """How a model of format version 1 assigns a patient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,10 @@ from hcsnip.kernels.distances import CORRELATIONS, distances, unit_profiles
 from hcsnip.method.covariate_coding import level_name
 from hcsnip.model.inputs import UNNAMED, covariate_table, split_layers
 from hcsnip.model.layer import Layer
-from hcsnip.model.model import Placed, refuse_covariates
+from hcsnip.model.model import History, Placed, refuse_covariates
+from hcsnip.model.scale import Scale
+from hcsnip.model.scale_check import refuse_few
+from hcsnip.model.transform import Transform, check_loggable, looks_unlogged
 from hcsnip.support.checks import as_floats, named
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.types import Floats, Ints
@@ -81,6 +84,7 @@ class CentroidModel:
     is_stratified: bool
     content: dict[str, Any]
     is_batched = False
+    history = History()
 
     @property
     def covariate_names(self) -> list[str]:
@@ -91,8 +95,17 @@ class CentroidModel:
         used = np.unique(np.concatenate([each.features for each in self.centroids]))
         return [self.layers[0].features.names[used]]
 
-    def place(self, X: Any, covariates: Any = None, recenter: bool = False) -> Placed:
+    def recentred(self, X: Any) -> "CentroidModel":
+        """With each feature's mean and spread taken from these patients."""
         [layer] = self.layers
+        values = layer.match(split_layers(X).get(UNNAMED, X)).take(slice(None))
+        refuse_few(len(values), layer.title)
+        log = check_loggable(values, layer.log, layer.title)
+        transform = Transform(log is True or (log == "auto" and looks_unlogged(values)))
+        return replace(self, layers=[replace(layer, scales=[Scale.of(values, transform, False)])])
+
+    def place(self, X: Any, covariates: Any = None, recenter: bool = False) -> Placed:
+        [layer] = (self.recentred(X) if recenter else self).layers
         new = layer.match(split_layers(X).get(UNNAMED, X))
         n, samples, design = len(new.profiles.values), new.profiles.samples, None
         if self.adjustment is None:
@@ -101,7 +114,7 @@ class CentroidModel:
             design = self.adjustment.design(covariates, n, samples)
             design = design - design.mean(axis=0) * recenter
         apart: list[Floats] = [np.empty((n, len(each.points))) for each in self.centroids]
-        for block in layer.read(new, recenter):
+        for block in layer.read(new, checked=not recenter):
             profiles = block.scores * layer.spread
             if self.adjustment is not None and design is not None:
                 profiles -= design[block.rows] @ self.adjustment.slopes

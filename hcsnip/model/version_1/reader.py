@@ -66,7 +66,7 @@ def _layer(record: Record, used: Ints) -> Layer:
         kind="plain",
         log=record["log_setting"],
         features=Features(names, n_inputs, columns[used]),
-        scales=[Scale(transform, -unbounded, unbounded, mean, spread)],
+        scales=[Scale(transform, -unbounded, unbounded, mean, spread, 0)],
         spread=spread,
         check=ScaleCheck(limits["usual"], limits["batch_limit"], limits["patient_limit"], 0.6),
         notes=[note for note, applies in told.items() if note and applies],

@@ -1,0 +1,35 @@
+"""The patterns along which a layer's training patients vary, for the model to keep."""
+
+import numpy as np
+
+from hcsnip.learning.similarity import Similarity
+from hcsnip.model.variation import Variation
+from hcsnip.support.types import Floats, Ints
+
+_PATIENTS_PER_PATTERN = 3
+_FEWEST_TO_AVERAGE = 3  # the mean of fewer patients would describe them
+
+
+def factors_of(columns: Floats, most: int) -> Floats:
+    """Uncorrelated factors of variance 1, spanning up to `most` of the first columns that differ."""
+    factors = np.empty((len(columns), 0))
+    for column in (columns - columns.mean(axis=0)).T:
+        left = column - factors @ (column @ factors) / len(column)
+        if left.std() > 1e-3 * column.std() + 1e-12 and factors.shape[1] < most:
+            factors = np.column_stack([factors, left / left.std()])
+    return factors if factors.size else np.zeros((len(columns), 1))
+
+
+def learn_variation(similarity: Similarity, summaries: Floats, labels: Ints) -> Variation:
+    """The patterns that go with the subtypes, with a patient's overall level, and the summaries."""
+    n, members = len(labels), np.eye(labels.max() + 1)[labels]
+    members = members[:, members.sum(axis=0) >= _FEWEST_TO_AVERAGE]
+    members = members if members.size else np.ones((n, 1))
+    level, length, profiles = similarity.level, similarity.length, similarity.profiles
+    columns = np.column_stack([members, level, summaries * length[:, None]])
+    factors = factors_of(columns, max(n // _PATIENTS_PER_PATTERN, members.shape[1]))
+    products = ((factors.T * length).astype(profiles.dtype) @ profiles).T + level @ factors
+    patterns = products / (n * np.maximum(similarity.weights, 1e-12))[:, None]
+    sizes = members.sum(axis=0)
+    centres = members.T @ factors / sizes[:, None]
+    return Variation(np.array(patterns.round(3), order="C"), centres, sizes / sizes.sum(), n)

@@ -120,7 +120,7 @@ class _Patients:
         return parts
 
     def regress(self, parts: list[_Part], rows: Ints) -> tuple[Floats, Floats, Floats]:
-        """Everyone's profiles with lacking layers filled in, and the slopes and offsets of `rows`."""
+        """Everyone's profiles, lacking layers filled in; and the slopes and offsets in `rows`."""
         profiles = np.hstack([part.profiles for part in parts])
         filled = np.where(np.isnan(profiles), np.nanmean(profiles, axis=0), profiles)
         regression = Regression.of(filled[rows], self.leading(rows))

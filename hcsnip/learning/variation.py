@@ -11,7 +11,7 @@ _FEWEST_TO_AVERAGE = 3  # the mean of fewer patients would describe them
 
 
 def factors_of(columns: Floats, most: int) -> Floats:
-    """Uncorrelated factors of variance 1, spanning up to `most` of the first columns that differ."""
+    """Uncorrelated factors of variance 1, spanning the first `most` columns that differ."""
     factors = np.empty((len(columns), 0))
     for column in (columns - columns.mean(axis=0)).T:
         left = column - factors @ (column @ factors) / len(column)

@@ -19,9 +19,7 @@ _NO_SHIFT = 0.1
 _MOST_CHANGE_OF_SPREAD = 1.35
 _FEWEST_TO_POOL = 10  # features
 # A reference is taken for the usual mix until its means speak clearly against that.
-_CHI2_OF_OTHER_MIX = 12.0
-# Platforms move related features alike, so however many there are, they tell no more than these.
-_MOST_INDEPENDENT = 300
+_CHI2_OF_OTHER_MIX = 10.0
 
 
 class _Expected(NamedTuple):
@@ -77,7 +75,7 @@ def corrected_scale(layer: Layer, observed: Scale) -> Scale:
         (_expected_means(known, observed.mean, spread, variation) for known in layer.scales),
         key=lambda each: np.mean(each.distance**2),
     )
-    shares, mean = _mix_of(expected, variation, n), observed.mean
+    shares, mean = _mix_of(expected, variation), observed.mean
     if shares is not variation.shares:
         centres = variation.patterns @ variation.centres.T
         offset = centres @ shares
@@ -99,7 +97,7 @@ def _steadied_spread(observed: Floats, known: Floats, n: int) -> Floats:
 
 
 def _expected_means(known: Scale, mean: Floats, spread: Floats, variation: Variation) -> _Expected:
-    """Platforms differ by an offset and a gain, which need not be the same as that of the spreads."""
+    """Platforms differ by an offset and a gain, which need not be that of the spreads."""
     is_read = known.spread > 0
     gain = np.median(spread[is_read] / known.spread[is_read]) if is_read.any() else 1.0
     old, found = np.where(is_read, known.mean, known.mean[is_read].mean()), []
@@ -119,15 +117,16 @@ def _unexplained(expected: _Expected) -> float:
     return float(np.mean((distance - patterns @ np.linalg.lstsq(patterns, distance)[0]) ** 2))
 
 
-def _mix_of(expected: _Expected, variation: Variation, n: int) -> Floats:
+def _mix_of(expected: _Expected, variation: Variation) -> Floats:
     """The reference's shares of the subtypes: the training ones, unless its means show others."""
     _, distance, patterns = expected
     shares = variation.nearest_mix(patterns.T @ patterns, distance @ patterns)
-    fitted = patterns @ (shares @ variation.centres)
-    left = np.mean((distance - fitted) ** 2) + 1e-12
-    chi2 = min(len(distance), _MOST_INDEPENDENT) * (np.mean(distance**2) / left - 1)
+    left = distance - patterns @ (shares @ variation.centres)
+    # Platforms move related features alike, and so move along every pattern more than features
+    # would on their own. The subtypes' direction must stand out from those others.
+    along = patterns @ np.linalg.lstsq(patterns, left)[0]
+    chance = max(np.mean(left**2), along @ along / patterns.shape[1], 1e-12)
+    chi2 = (distance @ distance - left @ left) / chance
     if chi2 < _CHI2_OF_OTHER_MIX:
         return variation.shares
-    return variation.shares + (shares - variation.shares) * (
-        1 - (len(shares) - 1) / max(chi2, len(shares))
-    )
+    return shares + (variation.shares - shares) * min((len(shares) - 1) / chi2, 1)

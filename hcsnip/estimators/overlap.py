@@ -50,7 +50,7 @@ class TrainingPatients:
     def with_sketches(
         self, layers: list[Layer], X: Any, rows: Ints, size: int
     ) -> "TrainingPatients":
-        """Also known by these layers' features. Row i of `X` is training patient `rows[i]`, or −1."""
+        """Also known by these layers' features. `rows` says who each row of `X` is, or −1."""
         sketches = []
         for i, part in layers_given(layers, split_layers(X)).items():
             widest = np.argsort(-layers[i].spread, kind="stable")[: 5 * _MOST_FEATURES]
@@ -105,7 +105,7 @@ class TrainingPatients:
     def _check_names(
         self, samples: pd.Index, survival: Survival | None, found: list[Likeness]
     ) -> bool:
-        """Whether the names tell anything. Generic ones count only with other signs of one patient."""
+        """Whether the names tell anything. Generic ones count only beside other signs."""
         assert self.names is not None
         known = {_patient(name): row for row, name in enumerate(self.names)}
         namesake = np.array([known.get(_patient(name), -1) for name in samples])

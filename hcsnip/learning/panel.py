@@ -14,7 +14,7 @@ from hcsnip.model.layer import Layer, match_layers
 from hcsnip.model.model import Model
 from hcsnip.model.projection import Projection, profiles_of
 from hcsnip.model.readout import Readout
-from hcsnip.model.scale_check import MOST_GAPS_IN_PATIENT, ScaleCheck
+from hcsnip.model.scale_check import ScaleCheck
 from hcsnip.model.subtypes import layer_starts
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
@@ -23,7 +23,7 @@ FEWEST_PATIENTS = 20
 _SIZES = (5, 10, 20, 30, 50, 100, 200, 500)
 _FOLDS = 5
 _SCORE_WEIGHT = 0.4
-_MOST_GAPS = 0.25
+_MOST_GAPS = 0.3
 _FEWEST_TO_NORMALISE = 15
 
 
@@ -112,8 +112,7 @@ class _Patients:
                 )
                 deviation[block.rows], gaps[block.rows] = block.deviation, block.gaps
             rows = self.rows[~np.isnan(gaps[self.rows])]
-            limit = min(_MOST_GAPS + gaps[rows].max(), MOST_GAPS_IN_PATIENT)
-            check = ScaleCheck.learn(deviation[rows], gaps[rows])._replace(gap_limit=float(limit))
+            check = ScaleCheck.learn(deviation[rows], gaps[rows], _MOST_GAPS)
             parts.append(
                 _Part(i, layer, shape, profiles[self.rows] * _unit(shape, len(kept)), check)
             )

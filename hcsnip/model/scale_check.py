@@ -29,12 +29,13 @@ class ScaleCheck(NamedTuple):
     nearest_limit: float = np.inf
 
     @classmethod
-    def learn(cls, deviations: Floats, gaps: Floats) -> "ScaleCheck":
+    def learn(cls, deviations: Floats, gaps: Floats, more_gaps: float = 0.4) -> "ScaleCheck":
         # A batch may be all of one rare subtype, and a lone patient may be an outlier.
         usual, high, highest = np.quantile(deviations, [0.5, 0.97, 1]).tolist()
         limits = max(2 * usual, 1.3 * high), max(3.5 * usual, min(1.3 * highest, 6))
         nearest = max(1.15 * highest, usual + 3.5 * (high - usual)) * (1 + 6 / len(deviations))
-        return cls(usual, *limits, min(0.4 + float(gaps.max()), MOST_GAPS_IN_PATIENT), nearest)
+        gap_limit = float(max(np.median(gaps) + more_gaps, gaps.max() + 0.05))
+        return cls(usual, *limits, min(gap_limit, MOST_GAPS_IN_PATIENT), nearest)
 
     def check(self, deviations: Floats, samples: pd.Index, title: str) -> None:
         typical, is_batch = np.median(deviations), len(deviations) >= SMALLEST_BATCH

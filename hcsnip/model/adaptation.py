@@ -102,7 +102,9 @@ def _on_fewer_features(
     if shape in CORRELATIONS:
         patterns, own = patterns - patterns.mean(axis=0), own - own.mean(axis=0)
     precise = own / np.maximum(noise[kept], 1e-12)[:, None]
-    to_factors = precise @ np.linalg.inv(np.eye(own.shape[1]) + own.T @ precise)
+    # Factors that these features hardly show are left near 0; the others are taken in full.
+    strength, axes = np.linalg.eigh(own.T @ precise)
+    to_factors = precise @ (axes / np.maximum(strength, 2)) @ axes.T
     lacking = patterns.T @ loadings - own.T @ loadings[kept]
     fewer = loadings[kept] + to_factors @ lacking
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from commands import hcsnip
+from cli.commands import hcsnip
 
 import hcsnip as h
 

@@ -77,7 +77,7 @@ def _read(args: argparse.Namespace, model: Any) -> "tuple[pd.DataFrame, pd.DataF
         return load_new_profiles(args, model), None
     if not names:
         raise InputError("The model was fitted without covariates; leave out --covariates.")
-    joined = load_joined(args, names)
+    joined = load_joined(args, names, features=getattr(model, "feature_names_in_", None))
     return joined.X, joined.clinical[names]
 
 

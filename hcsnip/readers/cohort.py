@@ -7,7 +7,6 @@ from typing import Any, TypeAlias, Unpack
 import pandas as pd
 
 from hcsnip.readers.enrolment import Enrolled, Request, enrol
-from hcsnip.readers.follow_up import outcome_columns
 from hcsnip.readers.join import Joined
 from hcsnip.readers.layers import Layered
 from hcsnip.readers.options import JoinOptions, takes
@@ -15,6 +14,7 @@ from hcsnip.readers.sources import Readable
 from hcsnip.readers.studies import list_studies, pool
 from hcsnip.readers.subsets import Where, parse_conditions
 from hcsnip.readers.tables import as_names
+from hcsnip.readers.time_columns import outcome_columns
 from hcsnip.support.errors import InputError, some
 
 Tables: TypeAlias = Readable | Sequence[Readable | Sequence[Readable]] | Mapping[str, Readable]

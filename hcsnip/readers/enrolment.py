@@ -25,8 +25,8 @@ from hcsnip.readers.choice import (
 )
 from hcsnip.readers.clinical_tables import Clinical
 from hcsnip.readers.exclusions import check_exclusions
-from hcsnip.readers.follow_up import DISAGREEING_ROWS, FollowUp, OutcomeColumns, read_follow_up
-from hcsnip.readers.gathering import gather_records
+from hcsnip.readers.follow_up import DISAGREEING_ROWS, FollowUp, read_follow_up
+from hcsnip.readers.gathering import gather_records, refuse_unnamed_visits
 from hcsnip.readers.inputs import open_study
 from hcsnip.readers.layers import Layered, is_layered
 from hcsnip.readers.layout import find_column
@@ -36,6 +36,7 @@ from hcsnip.readers.raw_table import RawTable
 from hcsnip.readers.records import Records, coded
 from hcsnip.readers.subsets import Condition
 from hcsnip.readers.tables import typed
+from hcsnip.readers.time_columns import OutcomeColumns
 from hcsnip.support.types import Bools
 
 
@@ -49,6 +50,7 @@ class Request:
     conditions: list[Condition]
     options: JoinOptions
     studies: Sequence[str] = ()
+    features: Sequence[Any] = ()
 
 
 class Enrolled(NamedTuple):
@@ -67,9 +69,12 @@ class Enrolled(NamedTuple):
 def enrol(profiles: Layered, tables: list[Any], request: Request) -> Enrolled:
     named = request.outcome
     key = named.names if named else []
-    layers, source = open_study(profiles, tables, key, key + request.columns, request.options)
+    layers, source = open_study(
+        profiles, tables, key, key + request.columns, request.options, request.features
+    )
     table = source.table
     outcome_at = [_position(table, name) for name in key]
+    refuse_unnamed_visits(layers[0], table, outcome_at)
     refuse_as_features(layers, table, key, request.columns)
     notes = describe_files(layers, table)
 
@@ -155,7 +160,7 @@ def _one_sample_each(
                 )
     patients, tissues = group_records(len(rows), links), np.full(len(rows), UNSTATED)
     if per_patient:
-        tissues, title = tissue_ranks(rows, patients)
+        tissues, title = tissue_ranks(rows, patients, time)
         notes += [f"Column {title!r} tells the kind of tissue."] * (title is not None)
     chosen = choose_samples(matched, patients, tissues, time)
     check_any_left([sample.reason for sample in samples])

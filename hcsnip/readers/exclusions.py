@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hcsnip.readers.cells import is_number_like
-from hcsnip.readers.follow_up import DISAGREEING_ROWS, FollowUp, OutcomeColumns
+from hcsnip.readers.follow_up import DISAGREEING_ROWS, FollowUp
 from hcsnip.readers.layout import simplified
 from hcsnip.readers.records import coded
+from hcsnip.readers.time_columns import OutcomeColumns
 from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.types import Bools
 
@@ -28,8 +29,8 @@ def is_one_sided(lost: Bools, side: Bools, other: Bools) -> bool:
 
     chance = hypergeom.sf(n_lost - 1, n_side + n_other, (lost & (side | other)).sum(), n_side)
     # A small cohort cannot give strong evidence, so a gross imbalance needs less.
-    is_gross = rate - other_rate >= 0.25 and rate >= 5 * other_rate
-    return bool(chance < (0.05 if is_gross else 0.001))
+    excess = (rate - other_rate) * (rate >= 5 * other_rate)
+    return bool(chance < (0.05 if excess >= 0.25 else 0.01 if excess >= 0.15 else 0.001))
 
 
 def check_exclusions(
@@ -80,7 +81,7 @@ def _remedy(
     if reason == DISAGREEING_ROWS:
         return (
             "If a patient's rows are different endpoints or studies, choose one with "
-            f"{option('where')}; otherwise correct them."
+            f"{option('where')}. If they are visits, only the row of the event may have its status."
         )
     if reason.startswith("no "):
         return (

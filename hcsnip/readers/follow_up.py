@@ -1,64 +1,26 @@
 """Each record's outcome, from durations or dates, in one column or two, on one row or several."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from hcsnip.readers.cells import decimal_mark
-from hcsnip.readers.dates import holds_dates, may_be_dates, read_dates, which_are_dates
+from hcsnip.readers.dates import (
+    holds_dates,
+    holds_excel_days,
+    which_are_dates,
+)
 from hcsnip.readers.layout import find_column
 from hcsnip.readers.outcomes import read_events
 from hcsnip.readers.raw_table import RawTable
 from hcsnip.readers.records import Records
-from hcsnip.readers.tables import as_names, table_mark, to_numbers
+from hcsnip.readers.tables import as_names
+from hcsnip.readers.time_columns import OutcomeColumns, read_times
 from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.types import Floats, Ints
 
 DISAGREEING_ROWS = "duplicate clinical rows that disagree"
 _EVENT_TITLE = re.compile(r"death|dead|died|deceas|dod|dth|event|relaps|recur|progress", re.I)
-
-
-@dataclass(frozen=True)
-class OutcomeColumns:
-    """The columns that the caller named. Follow-up runs from `start`, or 0, to one of `ends`."""
-
-    ends: list[str]
-    event: str | None
-    start: str | None
-    event_value: Any
-    date_order: str | None
-    must_be_dates: bool
-
-    @property
-    def names(self) -> list[str]:
-        return [*self.ends, *as_names(self.event), *as_names(self.start)]
-
-
-def outcome_columns(
-    time: Any, event: Any, start: Any, end: Any, event_value: Any, date_order: str | None
-) -> OutcomeColumns:
-    times, ends = as_names(time), as_names(end)
-    if bool(times) == bool(ends) or (ends and start is None):
-        raise InputError(
-            f"Name the column of follow-up times with {option('time')}; or, for dates, give "
-            f"{option('start')} and {option('end')} instead."
-        )
-    if len(times + ends) > 2:
-        given = "time" if times else "end"
-        raise InputError(f"{given} must name one column or two; got {some(times + ends)}.")
-    for name, value in {"event": event, "start": start}.items():
-        if len(as_names(value)) > 1:
-            raise InputError(f"{name} must name one column; got {some(value)}.")
-    event, start = (next(iter(as_names(value)), None) for value in (event, start))
-    if event is None and (start is None or len(times + ends) == 1):
-        raise InputError(f"Name the column of event statuses with {option('event')}.")
-    if event in ends and len(ends) == 2:  # the date of death, given in both roles
-        ends.remove(event)
-    is_dated = start is not None and bool(times)
-    return OutcomeColumns(times + ends, event, start, event_value, date_order, is_dated)
 
 
 class FollowUp(NamedTuple):
@@ -87,15 +49,14 @@ def read_follow_up(named: OutcomeColumns, table: RawTable, records: Records) -> 
     if len(set(map(at, named.names))) < len(named.names):
         raise InputError(f"time and event must be different columns; got {some(named.names)}.")
     titles, event, notes = list(named.ends), named.event, list[str]()
-    is_event_date = (
-        event is not None
-        and named.event_value is None
-        and holds_dates(table.cells.iloc[:, at(event)])
-    )
+    is_event_date = False
+    if event is not None and named.event_value is None:
+        stated = table.cells.iloc[:, at(event)]
+        is_event_date = holds_dates(stated) or (holds_excel_days(stated) and stated.nunique() > 2)
     if event is not None and is_event_date and named.start is not None:
         titles = [*titles, event]
     positions = [at(name) for name in [*titles, *as_names(named.start)]]
-    ends = _read_times(named, table, records, positions, notes)
+    ends, unit = read_times(named, table, records, positions, notes)
     ends = [np.where(np.isfinite(end), end, np.nan) for end in ends]
     start = np.zeros(len(records.rows)) if named.start is None else ends.pop()
     if len(ends) == 3:
@@ -131,51 +92,7 @@ def read_follow_up(named: OutcomeColumns, table: RawTable, records: Records) -> 
             f"{(found.time < 0).sum():,} of {len(found.time):,} patients. Check the columns, "
             f"and the order of day and month ({option('date_order')})."
         )
-    is_in_days = holds_dates(first_end := table.cells.iloc[:, positions[0]])
-    return found._replace(unit="days" if is_in_days or first_end.dtype.kind == "m" else None)
-
-
-def _read_times(
-    named: OutcomeColumns, table: RawTable, records: Records, positions: list[int], notes: list[str]
-) -> list[Floats]:
-    """The columns as numbers: all of them dates, or none."""
-    columns = [records.cells.iloc[:, at] for at in positions]
-    whole = [table.cells.iloc[:, at] for at in positions]
-    dated = [column.name for column in whole if holds_dates(column)]
-    remedy = (
-        f"Give the date on which follow-up starts with {option('start')}, and the date of the "
-        f"event or last contact with {option('end')}."
-    )
-    if dated and named.start is None:
-        raise InputError(
-            f"Column {some(dated)} of {table.name} holds dates, not lengths of follow-up. {remedy}"
-        )
-    if dated:
-        days, told = read_dates(columns, whole, named.date_order, table.name)
-        notes += [*told, f"Follow-up is counted in days from {named.start!r}."]
-        return days
-    if named.must_be_dates:
-        raise InputError(
-            f"{option('start')} goes with dates, but {some(named.ends)} of {table.name} holds "
-            f"numbers. Delayed entry is not supported. For a length of follow-up, leave out "
-            f"{option('start')}; to subtract one number from another, give {option('end')}."
-        )
-    mark = table_mark(table) if any(map(_needs_a_mark, columns)) else None
-    times = [to_numbers(table, column, mark) for column in columns]
-    if named.start is not None:
-        notes.append(f"Follow-up is counted from {named.start!r}, in that column's unit.")
-    elif kind := may_be_dates(np.concatenate(times)):
-        raise InputError(
-            f"Column {some(named.ends)} of {table.name} holds {kind}, such as "
-            f"{np.nanmax(times):g}, not lengths of follow-up. {remedy}"
-        )
-    return times
-
-
-def _needs_a_mark(column: pd.Series) -> bool:
-    """Whether the rest of the table must show what a mark means, as in 1,234."""
-    marked = [c for c in column.tolist() if isinstance(c, str) and ("," in c or "." in c)]
-    return bool(marked) and decimal_mark(marked) is None
+    return found._replace(unit=unit)
 
 
 def _dated_event(ends: list[Floats], titles: list[str]) -> int:
@@ -253,6 +170,10 @@ def _by_record(
     end = np.where(event == 1, event_time, last_contact)
     time = end - records.lowest(start, start_rows)
     seen_alive = records.highest(contact, (status == 0) & records.is_primary)
+    # A status that survivors have on an early row only is the patient's, and dates nothing.
+    lags = (records.highest(contact, status == 0) < last_contact)[event == 0]
+    if first is None and 2 * lags.sum() > max(2, (records.sizes[event == 0] > 1).sum()):
+        seen_alive = last_contact
     # Starts that move on with their ends are intervals between visits, not rival diagnoses.
     two_starts = records.differ(start, start_rows) & ~records.differ(np.fmax(contact, at_event))
     has_time = np.isfinite(event_time) | np.isfinite(last_contact)

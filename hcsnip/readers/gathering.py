@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from hcsnip.readers.choice import (
-    Sample,
-    check_any_left,
-)
+import numpy as np
+
+from hcsnip.readers.choice import Sample, check_any_left
+from hcsnip.readers.inputs import Layer
 from hcsnip.readers.layout import simplified
 from hcsnip.readers.raw_table import RawTable
 from hcsnip.readers.records import Records, among, coded
 from hcsnip.readers.subsets import Condition, rows_meeting
+from hcsnip.support.errors import InputError
 from hcsnip.support.types import Ints
 
 
@@ -48,6 +49,23 @@ def gather_records(
         records = keep(records.rows[meets], "outside the subset")
         notes.append(f"Only rows with {' and '.join(map(str, conditions))} were used.")
     return records
+
+
+def refuse_unnamed_visits(layer: Layer, table: RawTable, outcome: list[int]) -> None:
+    """A sheet may name a patient on the first of their rows only, with the death further down."""
+    is_unnamed = np.array([not name for name in layer.identifiers])
+    if not outcome or is_unnamed[0] or is_unnamed.sum() < 5:
+        return
+    filled = np.column_stack([np.isfinite(coded(column)[0]) for _, column in table.cells.items()])
+    # Patients without a profile lack this identifier too, but have another in front.
+    is_visit = is_unnamed & ~filled[:, 0] & filled[:, outcome].any(axis=1)
+    n_runs = (is_visit[1:] & ~is_visit[:-1]).sum()
+    if n_runs >= max(5, (~is_unnamed).sum() / 5):
+        raise InputError(
+            f"{is_visit.sum():,} rows of {table.name} have an outcome but no identifier. If they "
+            "continue the patient above, as under merged cells, repeat the identifier on every "
+            "row. Otherwise remove them."
+        )
 
 
 def _records(samples: list[Sample], table: RawTable) -> Records:

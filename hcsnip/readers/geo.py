@@ -23,6 +23,7 @@ def geo_annotation(preamble: list[Row], name: str) -> pd.DataFrame:
     if not samples:
         raise InputError(f"{name} has no !Sample_geo_accession line.")
     fields: list[list[Pair]] = [[] for _ in samples]
+    described: list[list[Pair]] = [[] for _ in samples]
     channels: dict[str, list[list[Pair]]] = {}
     for title, cells in lines:
         for at, cell in enumerate(cells[: len(samples)]):
@@ -31,12 +32,18 @@ def geo_annotation(preamble: list[Row], name: str) -> pd.DataFrame:
                 channels.setdefault(title, [[] for _ in samples])[at] += _pairs(cell, title)
             elif title != "geo_accession":
                 fields[at].append((title, cell))
+            if title == "description":  # where series from before 2006 keep their characteristics
+                described[at] += [pair for pair in _pairs(cell, title) if pair[0] != title]
     stated = _side_by_side({title: _table(_unnested(pairs)) for title, pairs in channels.items()})
     taken = set(map(simplified, stated))
     own = {
         f"geo_{title}" if simplified(title) in taken else title: column
         for title, column in _table(fields).items()
     }
+    taken |= set(map(simplified, ["geo_accession", *own]))
+    for key, cells in _table(described).items():
+        if simplified(key) not in taken and 2 * sum(map(bool, cells)) > len(cells):
+            stated[key] = cells
     return pd.DataFrame({"geo_accession": samples, **own, **stated}, dtype=object)
 
 
@@ -53,7 +60,8 @@ def _pairs(cell: str, title: str) -> list[Pair]:
         return [(title, cell)] if cell else []
     cuts: list[int] = []
     for separator in ";|,":
-        before_key = re.compile(rf"[{separator}](?=\s*[^\W\d][^{separator}{mark}]*{mark})")
+        key = rf"\s*(?:\d+[- ]?)?[^\W\d][^{separator}{mark}]*{mark}"  # also "5-year survival"
+        before_key = re.compile(rf"[{separator}](?={key})")
         cuts = cuts or [found.end() for found in before_key.finditer(masked, masked.index(mark))]
     pairs = []
     for start, end in zip([0, *cuts], [*cuts, len(cell) + 1], strict=True):
@@ -68,7 +76,10 @@ def _unnested(samples: list[list[Pair]]) -> list[list[Pair]]:
     headings = {key for count in counts for key, n in count.items() if n > 1}
 
     def inner(key: str, value: str) -> list[Pair]:
-        return _pairs(value, key) if key in headings and value[:1].isalpha() else [(key, value)]
+        if key in headings and value[:1].isalpha():
+            return _pairs(value, key)
+        is_list = re.match(r"[^\W\d][^=;,]*=[^=]*[;,].*=", _masked(value))  # "age=60; dead=1"
+        return [(key, value), *(_pairs(value, key) if is_list else [])]
 
     return [[pair for outer in pairs for pair in inner(*outer)] for pairs in samples]
 

@@ -70,6 +70,12 @@ class Names:
         spellings = Counter(keys.values())
         # Names that differ only in such details stay apart, and must match exactly.
         self.loose = {key: name for name, key in keys.items() if spellings[key] == 1}
+        # In a table of visits, one patient's name may be typed in several ways.
+        self.respelled: dict[str, list[int]] = defaultdict(list)
+        if any(len(positions) > 1 for positions in self.exact.values()):
+            for name, key in keys.items():
+                if spellings[key] > 1:
+                    self.respelled[key] += self.exact[name]
         self.barcodes = {name: code for name in self.exact if (code := parse_barcode(name))}
         self.patients: dict[str, list[str]] = defaultdict(list)
         for name, code in self.barcodes.items():
@@ -80,6 +86,8 @@ class Names:
         found = {name: identifiers.exact[name] for name in self.exact.keys() & identifiers.exact}
         for key in self.loose.keys() & identifiers.loose:
             found[self.loose[key]] = identifiers.exact[identifiers.loose[key]]
+        for key in self.loose.keys() & identifiers.respelled:
+            found[self.loose[key]] = sorted(identifiers.respelled[key])
         for name, code in self.barcodes.items():
             if name not in found and (rows := identifiers._closest(code)):
                 found[name] = rows

@@ -1,6 +1,6 @@
 """Opening one study's files, and finding each sample's rows in its clinical table."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,13 +10,13 @@ import pandas as pd
 from hcsnip.readers.alignment import align
 from hcsnip.readers.clinical_tables import Clinical, combine_tables, has_columns
 from hcsnip.readers.identifiers import Names, parse_barcode
-from hcsnip.readers.layers import Layered, named_layers
+from hcsnip.readers.layers import Layered, are_layered, named_layers
 from hcsnip.readers.layout import find_column
 from hcsnip.readers.options import JoinOptions
 from hcsnip.readers.orientation import Oriented, orient, stated_orientation
 from hcsnip.readers.raw_table import RawTable
 from hcsnip.readers.sources import Source
-from hcsnip.readers.unlisted import judge_unlisted
+from hcsnip.readers.unlisted import judge_unlisted, with_unmutated_genes
 from hcsnip.support.errors import InputError
 
 
@@ -40,7 +40,12 @@ def as_list(sources: Any) -> list[Any]:
 
 
 def open_study(
-    profiles: Layered, tables: list[Any], key: list[str], needed: list[str], options: JoinOptions
+    profiles: Layered,
+    tables: list[Any],
+    key: list[str],
+    needed: list[str],
+    options: JoinOptions,
+    features: Sequence[Any],
 ) -> tuple[list[Layer], Clinical]:
     """`key` are the columns that mark a table as the main one; `needed` includes them."""
     given = named_layers(profiles)
@@ -79,7 +84,7 @@ def open_study(
     clinical = clinical._replace(table=_with_lists_as_text(clinical.table))
     parts = _choices(list(matrices.values()), of_matrix)
     layers = [
-        _match(name, source, part, clinical.table, needed, options)
+        _match(name, source, part, clinical.table, needed, options, features)
         for (name, source), part in zip(matrices.items(), parts, strict=True)
     ]
     if len(layers) == 1 and layers[0].profiles.from_maf:
@@ -121,6 +126,7 @@ def _match(
     table: RawTable,
     needed: list[str],
     options: JoinOptions,
+    features: Sequence[Any],
 ) -> Layer:
     titles, id = table.cells.columns, options.get("id")
     skip = [find_column(titles, column, table.name) for column in needed]
@@ -129,6 +135,9 @@ def _match(
     in_rows = stated_orientation(matrix, options.get("orientation"))
     found = align(matrix, table, id_column, in_rows, skip)
     profiles = orient(matrix, found.label is not None, found.label, found.identifiers.exact)
+    if profiles.from_maf:
+        genes = [f[1] for f in features if f[0] == name] if are_layered(features) else features
+        profiles = with_unmutated_genes(profiles, genes, matrix.name)
     if matrix.names_all_sequenced:  # then it is a matrix like any other
         profiles = replace(profiles, from_maf=False)
     rows = Names(profiles.samples).match(found.identifiers)

@@ -1,6 +1,6 @@
 """Joining profiles to a table by identifier, with a reason for everyone left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
@@ -68,6 +68,7 @@ def join_profiles(
     samples: Readable | None = None,
     patient: str | None = None,
     where: Where = None,
+    features: Iterable[object] | None = None,
     **options: Unpack[JoinOptions],
 ) -> Joined:
     """Join profiles to a table of classes or other annotation, as `read_cohort` does.
@@ -90,6 +91,9 @@ def join_profiles(
         The column that names patients, each of whom then keeps one sample.
     where : dict, str or list of str, optional
         The rows of the table to use, as in `read_cohort`.
+    features : iterable of str, optional
+        The genes that a model expects. Those that a MAF file does not mention are added, as
+        unmutated. With layers, these are (layer, gene) pairs.
     **options
 
     Returns
@@ -107,6 +111,7 @@ def join_profiles(
     {'A': 'low', 'B': 'high'}
     """
     tables = [*(as_list(table) or [None]), *as_list(samples)]
-    request = Request(None, as_names(columns), patient, parse_conditions(where), options)
+    conditions, expected = parse_conditions(where), [] if features is None else list(features)
+    request = Request(None, as_names(columns), patient, conditions, options, features=expected)
     found = enrol(profiles, tables, request)
     return Joined(found.X, found.clinical, found.excluded, notes=tuple(found.notes))

@@ -76,7 +76,7 @@ def mutation_matrix(rows: pd.DataFrame, name: str, sequenced: Sequence[str] = ()
     counts = is_record & kind.isin(changing) & ~_having(gene, is_missing)
     for column in status:
         counts &= ~_having(column, lambda text: simplified(text) in _NOT_MUTATED)
-    if not counts.any():
+    if not counts.any() and (unknown or not (is_record.any() or any(sequenced))):
         raise InputError(
             f"{name} lists no mutation that changes a protein, such as 'Missense_Mutation'; its "
             f"classes are {some(classes)}."

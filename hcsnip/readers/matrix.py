@@ -61,7 +61,7 @@ class Matrix:
     names_all_sequenced: bool = False
 
     def __post_init__(self) -> None:
-        if not self.values.size:
+        if not self.values.size and not self.from_maf:  # a patient may have no mutation
             raise InputError(
                 f"{self.name} holds no matrix of numbers. Are the profiles and the clinical table "
                 "given in the right order?"

@@ -13,7 +13,7 @@ from hcsnip.readers.layout import simplified
 from hcsnip.support.errors import InputError, option, some
 from hcsnip.support.types import Floats
 
-_FLAGS = {"1": 1, "true": 1, "0": 0, "false": 0}
+_FLAGS = {"1": 1, "true": 1, "t": 1, "0": 0, "false": 0, "f": 0}
 # Whole values only: "ALIVE OR DEAD TUMOR FREE" is censored.
 _WORDS = {
     **dict.fromkeys(("dead", "deceased", "died", "death", "event", "deadwithtumor"), 1),

@@ -20,6 +20,7 @@ _PATIENT_TITLE = re.compile(
     r"((?<!per)(patient|subject|donor|individual|participant|person)|subj|^pat|^pt|^case|scase)"
     r"(ids?|no|nr|num|number|code|barcode|name|key|identifier)?$"
 )
+_TISSUE_TITLE = re.compile(r"(tissue|sample|specimen|source)(type|class|name|status)?(ch1)?")
 # In the order of testing: "non-tumor" is normal, and "recurrent tumor" comes later.
 _TISSUES = {
     NORMAL: re.compile(r"normal|nontumou?r|noncancer|adjacent|healthy|germline|peritumou?r|^n$"),
@@ -47,13 +48,22 @@ def find_patient_column(rows: pd.DataFrame, time: Floats, event: Floats) -> Pati
     found = []
     for title, column in rows.items():
         n_values = len(pd.unique(column))
-        if n_values == len(rows) or 10 * n_values <= max(len(rows), 20):
+        is_titled = bool(_PATIENT_TITLE.search(simplified(title)))
+        if n_values <= 2 or (n_values == len(rows) and not is_titled):
             continue
         codes, texts = coded(column)
+        if is_titled:
+            codes = _ignoring_case(codes, texts, outcome)
         filled = np.isfinite(codes).sum()
-        if len(texts) == filled or 2 * filled < len(rows):
+        if not _n_repeats(codes):
             continue
-        if _PATIENT_TITLE.search(simplified(title)):
+        # A column that is mostly blank, or has few values, must show patients beyond doubt.
+        if 2 * filled < len(rows) and not (is_titled and _agreement(codes, outcome)[0] >= 0.8):
+            continue
+        is_vouched = is_titled and n_values >= 5 and not known.any()
+        if 10 * n_values <= filled and not (is_vouched or _fixes_outcome(codes, outcome)):
+            continue
+        if is_titled:
             if not _may_be_histories(codes, outcome, time, event):
                 # Each centre has a patient 1, so the outcome must agree too.
                 codes = codes * len(rows) + outcome
@@ -64,6 +74,20 @@ def find_patient_column(rows: pd.DataFrame, time: Floats, event: Floats) -> Pati
             found.append(PatientColumn(str(title), codes))
     found = [column for column in found if _n_repeats(column.codes)]
     return max(found, key=lambda column: _n_repeats(column.codes), default=None)
+
+
+def _ignoring_case(codes: Floats, texts: list[str], outcome: Floats) -> Floats:
+    """One code for "p7" and "P7", if such pairs have one outcome."""
+    folded = pd.Series(pd.factorize(np.array([text.casefold() for text in texts]))[0], dtype=float)
+    merged: Floats = folded.reindex(codes).to_numpy()
+    return merged if _agreement(merged, outcome)[0] >= 0.8 else codes
+
+
+def _fixes_outcome(codes: Floats, outcome: Floats) -> bool:
+    """Whether there are several groups, and nearly each has one outcome, which is its own."""
+    pairs = pd.DataFrame({"code": codes, "outcome": outcome}).dropna().drop_duplicates()
+    n_groups = pairs["code"].nunique()
+    return bool(n_groups >= 5 and len(pairs) <= 1.1 * min(n_groups, pairs["outcome"].nunique()))
 
 
 def _n_repeats(codes: Floats) -> int:
@@ -136,14 +160,13 @@ def _repeats_outcomes(
     return not follows_time
 
 
-def tissue_ranks(rows: pd.DataFrame, patients: Ints) -> tuple[Ints, str | None]:
+def tissue_ranks(rows: pd.DataFrame, patients: Ints, time: Floats) -> tuple[Ints, str | None]:
     """Each record's kind of tissue, and the column that tells it.
 
-    Only a column that sets one patient's samples apart is believed: "Normal" is a subtype too.
+    "Normal" is a subtype and a finding too. So a column is believed only if it sets one patient's
+    samples apart, if its normal samples repeat the tumours' follow-up, or if its title says so.
     """
     best, title, most = np.full(len(rows), UNSTATED), None, 0
-    if len(np.unique(patients)) == len(patients):
-        return best, title
     for name, column in rows.items():
         if len(pd.unique(column)) > 20:
             continue
@@ -159,6 +182,13 @@ def tissue_ranks(rows: pd.DataFrame, patients: Ints) -> tuple[Ints, str | None]:
         for rank in (PRIMARY, LATER, NORMAL):
             ranks[among(codes, [kind == rank for kind in kinds])] = rank
         told_apart = int((pd.Series(ranks).groupby(patients).nunique() > 1).sum())
+        # Normal samples without an outcome are left out in any case.
+        is_normal = (ranks == NORMAL) & (np.isfinite(time) | np.isnan(time).all())
+        if not told_apart and is_normal.any() and {PRIMARY, UNSTATED} & set(kinds):
+            own, others = time[is_normal], time[ranks != NORMAL]
+            are_paired = len(own) >= 5 and np.isin(own, others).mean() >= 0.8
+            are_paired &= len(np.unique(others)) >= 0.8 * len(others)
+            told_apart = int(are_paired or bool(_TISSUE_TITLE.fullmatch(simplified(name))))
         if told_apart > most:
             best, title, most = ranks, str(name), told_apart
     return best, title

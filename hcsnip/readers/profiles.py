@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import Unpack
@@ -20,7 +19,6 @@ from hcsnip.readers.measurements import flat_samples
 from hcsnip.readers.options import MatrixOptions, takes
 from hcsnip.readers.orientation import (
     ASK_ORIENTATION,
-    Oriented,
     axes,
     describe_axes,
     main_label,
@@ -28,6 +26,7 @@ from hcsnip.readers.orientation import (
     stated_orientation,
 )
 from hcsnip.readers.sources import Readable, Source
+from hcsnip.readers.unlisted import with_unmutated_genes
 from hcsnip.support.errors import InputError, some
 
 _SAMPLE = re.compile(r"(tcga|target|gtex)[-._]|(gsm|[sed]rr|sample|patient|subject|case)\W?_?\d")
@@ -94,8 +93,8 @@ def read_profiles(
     elif in_rows is None:
         in_rows = _by_appearance(matrix, opened.kind == "memory")
     oriented = orient(matrix, in_rows, label, set(names))
-    if oriented.from_maf and features is not None:
-        oriented = _with_unmutated_genes(oriented, names)
+    if oriented.from_maf:
+        oriented = with_unmutated_genes(oriented, features or (), matrix.name)
     cautions, flat = [*oriented.cautions], flat_samples(oriented.values)
     if flat.any():
         left_out = some(compress(oriented.samples, flat))
@@ -110,14 +109,6 @@ def read_grid(source: Readable) -> pd.DataFrame:
     matrix = Source(source, "the table", {}).any_matrix()
     label = main_label(matrix)
     return pd.DataFrame(matrix.values, label.cells if label else None, matrix.header)
-
-
-def _with_unmutated_genes(mutations: Oriented, genes: Row) -> Oriented:
-    """A gene that a MAF file does not mention has no mutation; it is not unmeasured."""
-    listed = set(mutations.features)
-    absent = [gene for gene in dict.fromkeys(genes) if gene not in listed]
-    values = np.pad(mutations.values, [(0, 0), (0, len(absent))])
-    return replace(mutations, values=values, features=[*mutations.features, *absent])
 
 
 def _by_known_names(

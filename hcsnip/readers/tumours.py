@@ -29,7 +29,7 @@ def one_tumour_each(joined: Joined, classes: str | None, patient: str | None) ->
         links += [(at, code) for at, code in enumerate(found[1]) if np.isfinite(code)]
         notes.append(f"Column {found[0]!r} shows which samples are one patient's.")
     patients = group_records(len(names), links)
-    tissues, _ = tissue_ranks(rows, patients)
+    tissues, _ = tissue_ranks(rows, patients, unknown)
 
     group = np.zeros(len(names), int) if classes is None else pd.factorize(rows[classes])[0]
     reasons = [(code and code.why_no_tumour) or "" for code in codes]

@@ -1,9 +1,27 @@
-"""Patients whom a list of mutations does not name: they have none, or were not sequenced."""
+"""Patients and genes that a list of mutations does not name: unmutated, or not sequenced."""
+
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from hcsnip.readers.cells import as_texts
+from hcsnip.readers.orientation import Oriented
+from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
+
+
+def with_unmutated_genes(mutations: Oriented, expected: Iterable[object], file: str) -> Oriented:
+    """An expected gene that the file does not mention has no mutation; it is not unmeasured."""
+    genes = list(dict.fromkeys([*mutations.features, *as_texts(expected)]))
+    if not genes:
+        raise InputError(
+            f"{file} lists no mutation that changes a protein, such as 'Missense_Mutation'."
+        )
+    n_absent = len(genes) - len(mutations.features)
+    values = np.pad(mutations.values, [(0, 0), (0, n_absent)]) if n_absent else mutations.values
+    return replace(mutations, values=values, features=genes)
 
 
 def judge_unlisted(mutations: Floats, n_unlisted: int, file: str) -> tuple[bool, str]:

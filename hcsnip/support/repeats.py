@@ -11,7 +11,7 @@ from scipy.special import bdtrc
 from hcsnip.support.checks import named
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.types import Bools, Floats, Ints
 
 # Runs of features from all over the profile. So many give a correlation to within 0.05.
 _RUNS, _RUN_LENGTH = 48, 8
@@ -19,6 +19,8 @@ _RUNS, _RUN_LENGTH = 48, 8
 _STRANGER = 4
 # For each degree of closeness, how improbable the number of shared outcomes must be.
 _LEVELS = {0.3: 1e-3, 0.5: 3e-4, 0.7: 1e-5, 0.85: 1e-6}
+# An outcome may be this many times as common within a subtype as in the whole cohort.
+_CROWDING = 2
 
 
 def refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None) -> None:
@@ -35,7 +37,8 @@ def refuse_repeats(values: Floats, survival: Survival, samples: pd.Index | None)
     sketch = _some_features(values)
     if twins := _exact_twins(sketch, outcome, tied):
         raise _duplicates(np.array(twins), samples)
-    pairs = _close_pairs(_directions(sketch), outcome, tied)
+    unit = _directions(sketch)
+    pairs = max(_close_pairs(unit, outcome, tied), _closed_groups(unit, outcome), key=len)
     if len(pairs):
         shown = "; ".join(named(pair, samples).replace(", ", " with ", 1) for pair in pairs[:5])
         raise InputError(
@@ -133,8 +136,40 @@ def _close_pairs(unit: NDArray[np.float32], outcome: Ints, tied: Ints) -> Ints:
         if len(alike) <= len(found):
             continue
         around = _neighbours(unit, rows, 3 * _STRANGER - 1)[0][:, _STRANGER - 1 :]
-        nearby = (outcome[around] == outcome[rows, None]).mean()
+        nearby = np.zeros(n)
+        nearby[rows] = (outcome[around] == outcome[rows, None]).mean(axis=1)
         commonness = (sizes[outcome[alike]] - 2).mean() / (n - 2)
-        if bdtrc(len(alike) - 1, len(firsts), max(any_two, nearby, commonness)) < alpha:
+        rate = max(any_two, nearby[rows].mean(), commonness)
+        # Where most share one outcome, the few pairs that share a rare one are the evidence.
+        own = np.maximum(nearby, _CROWDING * (sizes[outcome] - 1) / (n - 1)).clip(max=1)
+        chances = (own[firsts] + own[partner[firsts]]) / 2
+        by_count = bdtrc(len(alike) - 1, len(firsts), rate)
+        if min(by_count, _chance_of(np.isin(firsts, alike), chances)) < alpha:
             found = np.column_stack([alike, partner[alike]])
     return found
+
+
+def _chance_of(happened: Bools, chances: Floats) -> float:
+    """Chernoff's bound on the chance of coincidences that are together at least this rare."""
+    chances, tilt = np.maximum(chances, 1e-9), np.linspace(0, 3, 31)
+    moments = np.log(1 - chances + chances ** (1 - tilt[:, None])).sum(axis=1)
+    return float(np.exp((moments + tilt * np.log(chances[happened]).sum()).min()))
+
+
+def _closed_groups(unit: NDArray[np.float32], outcome: Ints) -> Ints:
+    """Pairs from patients with so many samples that even a sample's fourth neighbour is their own.
+
+    All samples with such a patient's outcome are closer to each other than to any other.
+    """
+    sizes, pairs = np.bincount(outcome), []
+    for code in np.flatnonzero((sizes > _STRANGER) & (sizes <= min(len(unit) / 4, 100))):
+        is_own = outcome == code
+        rows = np.flatnonzero(is_own)
+        for row in rows:
+            similarity = unit @ unit[row]
+            if similarity[is_own].min() <= similarity[~is_own].max() + 1e-4:
+                break
+        else:
+            pairs.append(rows[:2])
+    # One or two such groups may be small studies that closed on one day.
+    return np.array(pairs * (len(pairs) >= 3), np.int64).reshape(-1, 2)

@@ -98,3 +98,19 @@ def test_dates_are_not_times():
         for form in (y, y.to_records(index=False)):
             with pytest.raises(InputError, match="holds dates"):
                 check_y(form, 2)
+
+
+def test_many_regions_of_each_tumour():
+    rng, rows = np.random.default_rng(5), np.repeat(np.arange(10), 8)
+    X = rng.normal(size=(10, 200))[rows] + 0.7 * rng.normal(size=(80, 200))
+    with pytest.raises(InputError, match="duplicates of one patient"):
+        refuse_repeats(X, outcomes(rng, 10).take(rows), None)
+
+
+def test_second_biopsies_where_half_share_one_outcome():
+    rng = np.random.default_rng(6)
+    group, rows = np.arange(90) % 2, np.r_[:90, 0, 2, 4, 1, 3, 5, 7, 9, 11, 13]
+    y = Survival(np.where(group, 1.0, 2 + np.arange(90)), np.ones(90, bool))
+    X = rng.normal(size=(90, 300))[rows] + 0.5 * rng.normal(size=(100, 300))
+    with pytest.raises(InputError, match="10 pair"):
+        refuse_repeats(X + 3 * rng.normal(size=(2, 300))[group[rows]], y.take(rows), None)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from hcsnip import InputError
-from hcsnip.readers import read_cohort, read_profiles
+from hcsnip.readers import join_profiles, read_cohort, read_profiles
 
 HEADER = "Hugo_Symbol\tEntrez_Gene_Id\tVariant_Classification\tTumor_Sample_Barcode\tNote\n"
 ROWS = (
@@ -82,3 +82,10 @@ def test_other_vocabularies(write):
 def test_refusals(write, text, cause):
     with pytest.raises(InputError, match=cause):
         read_profiles(write(text))
+
+
+def test_a_new_patient_may_have_only_silent_mutations(write):
+    file, genes = write(HEADER + "TTN\t7273\tSilent\tP3\t\n"), ["TP53", "KRAS"]
+    joined = join_profiles(file, pd.DataFrame({"id": ["P3"], "age": [60]}), features=genes)
+    for X in (read_profiles(file, features=genes), joined.X):
+        assert X.to_dict("index") == {"P3": {"TP53": 0, "KRAS": 0}}

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hcsnip.readers.cells import as_texts
 from hcsnip.readers.choice import Sample, check_any_left
 from hcsnip.readers.inputs import Layer
-from hcsnip.readers.layout import simplified
+from hcsnip.readers.layout import is_untitled, simplified
 from hcsnip.readers.raw_table import RawTable
 from hcsnip.readers.records import Records, among, coded
 from hcsnip.readers.subsets import Condition, rows_meeting
@@ -56,9 +57,15 @@ def refuse_unnamed_visits(layer: Layer, table: RawTable, outcome: list[int]) -> 
     is_unnamed = np.array([not name for name in layer.identifiers])
     if not outcome or is_unnamed[0] or is_unnamed.sum() < 5:
         return
-    filled = np.column_stack([np.isfinite(coded(column)[0]) for _, column in table.cells.items()])
-    # Patients without a profile lack this identifier too, but have another in front.
-    is_visit = is_unnamed & ~filled[:, 0] & filled[:, outcome].any(axis=1)
+    is_visit = is_unnamed & np.isfinite([coded(table.cells.iloc[:, at])[0] for at in outcome]).any(
+        0
+    )
+    for title, column in table.cells.items():
+        if as_texts(column) == layer.identifiers:
+            break
+        # Patients without a profile lack this identifier too, but have another in front of it.
+        if not is_untitled(str(title)):
+            is_visit &= np.isnan(coded(column)[0])
     n_runs = (is_visit[1:] & ~is_visit[:-1]).sum()
     if n_runs >= max(5, (~is_unnamed).sum() / 5):
         raise InputError(

@@ -48,7 +48,10 @@ def outcome_columns(
         )
     if len(times + ends) > 2:
         given = "time" if times else "end"
-        raise InputError(f"{given} must name one column or two; got {some(times + ends)}.")
+        raise InputError(
+            f"{given} must name one column or two; got {some(times + ends)}. If each visit has a "
+            "column, add one with the latest of them, or give each visit a row."
+        )
     for name, value in {"event": event, "start": start}.items():
         if len(as_names(value)) > 1:
             raise InputError(f"{name} must name one column; got {some(value)}.")

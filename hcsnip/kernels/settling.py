@@ -11,6 +11,8 @@ from hcsnip.support.types import Floats, Ints
 
 _MOST_ROUNDS = 200
 _SETTLED = 1e-4  # the longest step of a centre, among points of total variance 1
+_OVERSHOOT = 1.5  # going further than each step asks reaches the same rest sooner
+_RUN_TOGETHER = 0.04  # of the squared distance between the closest two at the start
 _BORDERLAND = 0.3  # the middle part of the way from one centre to another
 
 
@@ -33,15 +35,25 @@ def _between(centres: Floats, g: int, other: int) -> float:
     return squares
 
 
+@step
+def _closest(centres: Floats) -> float:
+    closest = np.inf
+    for g in range(len(centres)):
+        for other in range(g):
+            closest = min(closest, _between(centres, g, other))
+    return closest
+
+
 @kernel
-def settle(axes: Floats, centres: Floats, hardness: int) -> float:
-    """Move `centres` until they rest, and return the least squared distance between two.
+def settle(axes: Floats, centres: Floats, hardness: int, may_give_up: bool) -> bool:
+    """Move `centres` until they rest, unless two run together. Returns whether they rest.
 
     `axes` has a row per coordinate and a column per patient. The exponent is 1 + 2 ** −`hardness`.
     """
     k, n = len(centres), axes.shape[1]
     pull, total, root = np.empty((k, n)), np.empty(n), np.empty(n)
-    for _ in range(_MOST_ROUNDS):
+    too_close = _RUN_TOGETHER * _closest(centres)
+    for number in range(_MOST_ROUNDS):
         _squared_distances(axes, centres, pull)
         for i in range(n):
             total[i] = 0.0
@@ -67,15 +79,14 @@ def settle(axes: Floats, centres: Floats, hardness: int) -> float:
                 moment = 0.0
                 for i in range(n):
                     moment += pull[g, i] * axes[j, i]
-                longest = max(longest, abs(moment / mass - centres[g, j]))
-                centres[g, j] = moment / mass
+                move = moment / mass - centres[g, j]
+                longest = max(longest, abs(move))
+                centres[g, j] += move * (_OVERSHOOT if number >= 3 else 1.0)
+        if may_give_up and _closest(centres) < too_close:
+            return False
         if longest < _SETTLED:
             break
-    closest = np.inf
-    for g in range(k):
-        for other in range(g):
-            closest = min(closest, _between(centres, g, other))
-    return closest
+    return True
 
 
 @kernel

@@ -22,7 +22,6 @@ USUAL_COUNT, MOST_CLUSTERS = 4, 12
 # In a continuum, about a quarter of the patients lie midway between two centres.
 MIDWAY_AT_GAPS = 0.08
 ENOUGH_OF_GUIDE = 0.8
-_RUN_TOGETHER = 0.02  # a squared distance, among points of total variance 1
 
 
 class Clusters(NamedTuple):
@@ -47,7 +46,7 @@ def clusters_from(axes: Floats, snips: Snips, start: Ints, settles: bool) -> Clu
     centres = means = members @ snips.points / members.sum(axis=1)[:, None]
     # Where no direction stands out, centres run together unless far patients pull less.
     for hardness in (1, 2, 3) if settles else ():
-        if settle(axes, centres := means.copy(), hardness) > _RUN_TOGETHER:
+        if settle(axes, centres := means.copy(), hardness, hardness < 3):
             break
     labels = np.empty(axes.shape[1], int)
     midway = nearest_centres(axes, centres, labels)
@@ -74,7 +73,8 @@ def choose_clusters(
             best is None or _is_better(finer, best, guide, outcome, settings)
         ):
             best = finer
-        if k >= USUAL_COUNT and (finer is None or finer.midway > 2 * MIDWAY_AT_GAPS):
+        is_blurred = finer is None or finer.midway > 2 * MIDWAY_AT_GAPS
+        if k >= USUAL_COUNT and (is_blurred or best is None or k > len(best.sizes) + 1):
             break
     if best is not None:
         return best
@@ -87,12 +87,8 @@ def _is_better(
     finer: Clusters, best: Clusters, guide: Floats, outcome: Outcome, settings: Settings
 ) -> bool:
     """Subtypes with gaps that hold most of the guide are split only if survival calls for it."""
-    if len(finer.sizes) <= USUAL_COUNT:
-        centred = guide - guide.mean() if best.have_gaps else None
-        if centred is None or best.sizes @ best.means(centred) ** 2 < ENOUGH_OF_GUIDE * (
-            centred @ centred
-        ):
-            return True
+    if len(finer.sizes) <= USUAL_COUNT and not (best.have_gaps and _holds_the_guide(best, guide)):
+        return True
     if not finer.have_gaps:
         return False
     both = candidates_from_labels(np.array([best.labels, finer.labels]))
@@ -100,3 +96,10 @@ def _is_better(
         both, 1
     )
     return bool(fine > coarse)
+
+
+def _holds_the_guide(clusters: Clusters, guide: Floats) -> bool:
+    centred = guide - guide.mean()
+    return bool(
+        clusters.sizes @ clusters.means(centred) ** 2 >= ENOUGH_OF_GUIDE * (centred @ centred)
+    )

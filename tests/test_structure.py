@@ -63,7 +63,7 @@ def test_no_import_circles():
                 assert node.level == 0, f"{name} has a relative import"
                 members = (f"{node.module}.{alias.name}" for alias in node.names)
                 imports[name] |= {each if each in paths else node.module for each in members}
-    assert "hcsnip.model.model" in imports["hcsnip.learning.recipe"]
+    assert "hcsnip.model.model" in imports["hcsnip.learning.fitting"]
     TopologicalSorter(imports).prepare()
 
 

@@ -1,6 +1,7 @@
 """Recognising training patients among those who are meant to validate a model."""
 
 import re
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ from hcsnip.support.types import Bools, Floats, Ints
 
 _MOST_FEATURES = 300
 _FEWEST_DIFFERENCES = 5
+_NEAREST_STRANGER = 0.4
+# Real cohorts hold the odd sample that was run twice, under two patients' names.
+_MIXUPS = 0.01
 # Such as 17, P001 or sample_12, which every study may have.
 _GENERIC = re.compile(r"\D{0,10}\d{1,4}")
 
@@ -30,6 +34,7 @@ class Sketch(NamedTuple):
     layer: str
     features: Features
     values: Floats
+    is_calls: bool
 
 
 class Likeness(NamedTuple):
@@ -57,15 +62,12 @@ class TrainingPatients:
             features = layers[i].features.take(widest[:: -(-len(widest) // _MOST_FEATURES)])
             values = np.full((size, len(features.columns)), np.nan, np.float32)
             values[rows[rows >= 0]] = _values_of(features, part)[rows >= 0]
-            sketches.append(Sketch(layers[i].name, features, values))
+            sketches.append(Sketch(layers[i].name, features, values, layers[i].kind == "calls"))
         return replace(self, sketches=(*self.sketches, *sketches))
 
     def for_panel(self, full: list[Layer], panel: list[Layer], X: Any) -> "TrainingPatients":
         """Also known by the panel's features, as far as they are in the `X` it was made from."""
-        found = self.compare(full, X)
-        rows = np.max(
-            [np.where(each.is_same, each.nearest, -1) for each in found] or [[-1]], axis=0
-        )
+        rows = _best(self.compare(full, X))
         if rows.max() < 0:
             return self
         parts = layers_given(full, split_layers(X))
@@ -73,34 +75,58 @@ class TrainingPatients:
         X = {layer.name: given[layer.name] for layer in panel} if full[0].name else given[""]
         return self.with_sketches(panel, X, rows, len(self.sketches[0].values))
 
-    def compare(self, layers: list[Layer], X: Any) -> list[Likeness]:
+    def compare(
+        self, layers: list[Layer], X: Any, survival: Survival | None = None
+    ) -> list[Likeness]:
         """One or two results for each sketch of which `X` has enough features."""
         parts = {layers[i].name: part for i, part in layers_given(layers, split_layers(X)).items()}
         found = []
-        for layer, features, known in self.sketches:
+        for layer, features, known, is_calls in self.sketches:
             try:
                 new = _values_of(features, parts[layer])
             except (KeyError, InputError):  # a lacking layer, or a panel's unnamed features
                 continue
             is_shared = ~np.isnan(new).all(axis=0) & ~np.isnan(known).all(axis=0)
-            if is_shared.sum() >= _FEWEST_DIFFERENCES:
-                own, new = known[:, is_shared].astype(float), new[:, is_shared]
+            if is_shared.sum() < _FEWEST_DIFFERENCES:
+                continue
+            own, new = known[:, is_shared].astype(float), new[:, is_shared]
+            if not is_calls:
                 found.append(likeness(own, new))
                 if len(new) >= 10:  # ranks survive another scale, or a logarithm
                     found.append(likeness(_ranks(own), _ranks(new)))
+            elif survival is not None and self.survival is not None:
+                # Strangers can have the very same calls, so the outcome must be the same too.
+                nearest, is_same = likeness(own, new)
+                is_same &= np.isclose(self.survival.time[nearest], survival.time)
+                is_same &= self.survival.event[nearest] == survival.event
+                found.append(Likeness(nearest, is_same))
         return found
 
     def refuse(
         self, samples: pd.Index | None, survival: Survival | None, found: list[Likeness]
     ) -> str:
         """Raise if any of these patients trained the model. Otherwise, say what was compared."""
-        is_same = np.any([each.is_same for each in found], axis=0)
-        if is_same.any():
-            _refuse(np.flatnonzero(is_same), samples, "profiles", "")
+        if found:
+            self._check_profiles(samples, survival, _best(found))
         checked = ["profiles"] * bool(found)
         if self.names is not None and samples is not None:
             checked = ["names"] * self._check_names(samples, survival, found) + checked
         return " and ".join(checked) or "not checked"
+
+    def _check_profiles(
+        self, samples: pd.Index | None, survival: Survival | None, twins: Ints
+    ) -> None:
+        if not len(rows := np.flatnonzero(twins >= 0)):
+            return
+        if survival is not None and self.survival is not None and len(rows) <= _MIXUPS * len(twins):
+            if not np.isclose(self.survival.time[twins[rows]], survival.time[rows]).any():
+                warnings.warn(
+                    f"Samples {named(rows, samples)} have the profile of a training patient, but "
+                    "another outcome. Check them for a mix-up.",
+                    stacklevel=4,
+                )
+                return
+        _refuse(rows, samples, "profiles", "")
 
     def _check_names(
         self, samples: pd.Index, survival: Survival | None, found: list[Likeness]
@@ -134,6 +160,11 @@ class TrainingPatients:
         return len(rows) == 0 or not is_counted
 
 
+def _best(found: list[Likeness]) -> Ints:
+    """For each new patient, the training patient whom they are, or −1."""
+    return np.max([np.where(each.is_same, each.nearest, -1) for each in found] or [[-1]], axis=0)
+
+
 def _patient(name: object) -> str:
     code = parse_barcode(str(name))
     return code.patient if code else str(name).strip().casefold()
@@ -159,15 +190,16 @@ def _ranks(values: Floats) -> Floats:
 def likeness(known: Floats, new: Floats) -> Likeness:
     """A patient is the same if far nearer to one training patient than to the next."""
     mean, spread = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
-    own, others = (
-        np.nan_to_num((each - mean) / np.where(spread > 0, spread, np.inf)) for each in (known, new)
-    )
+    # Neither rounding in a feature that hardly varies, nor one wild value, may decide.
+    spread = np.maximum(spread, np.quantile(spread, 0.7) / 2) + 1e-300
+    own, others = (np.nan_to_num(np.clip((each - mean) / spread, -3, 3)) for each in (known, new))
     lengths = np.where(np.isnan(known).all(axis=1), np.inf, (own**2).sum(axis=1))
     parts = np.array_split(others, 1 + len(others) // 500)
     pairs = np.vstack([np.argpartition(lengths - 2 * part @ own.T, 1)[:, :2] for part in parts])
-    first, second = (np.linalg.norm(others - own[column], axis=1) for column in pairs.T)
-    # Strangers come this close by chance once in a million, in a third as many dimensions.
-    differences = np.count_nonzero(abs(others - own[pairs[:, 1]]) > 0.1, axis=1)
-    ratio = np.minimum(1e-6 ** (3 / np.maximum(differences, 1)), 0.5)
-    is_same = (first <= np.maximum(ratio, 1e-3) * second) & (differences >= _FEWEST_DIFFERENCES - 1)
+    first, second = ((others - own[column]) ** 2 for column in pairs.T)
+    # In so many dimensions, about one stranger in a million comes this much nearer than the next.
+    dimensions = second.sum(axis=1) ** 2 / ((second**2).sum(axis=1) + 1e-300) + 1e-9
+    ratio = np.clip(1e-6 ** (1 / dimensions), 1e-3, _NEAREST_STRANGER)
+    is_same = first.sum(axis=1) <= ratio**2 * second.sum(axis=1)
+    is_same &= np.count_nonzero(second > 1e-4, axis=1) >= _FEWEST_DIFFERENCES - 1
     return Likeness(pairs[:, 0], is_same & ~np.isnan(new).all(axis=1))

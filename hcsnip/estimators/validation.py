@@ -141,7 +141,7 @@ class Validator(Predictor):
         samples = row_names(y) if samples is None else samples
         survival = None if y is None else check_y(y, n, samples)
         if self._training is not None:
-            found = self._training.compare(self.model_.layers, X)
+            found = self._training.compare(self.model_.layers, X, survival)
             return self._training.refuse(samples, survival, found)
         if training is None:
             return "not checked"

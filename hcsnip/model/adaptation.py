@@ -46,7 +46,7 @@ def adapt_layer(layer: Layer, projection: Projection, new: Matched, rows: Ints) 
         varying = np.flatnonzero(observed.spread > 0)
         _refuse_sparse(len(varying), count, layer.title)
         kept, local, values = kept[varying], local.on_features(varying), values[:, varying]
-        scale = corrected_scale(local, observed.take(varying))
+        scale = corrected_scale(local, observed.take(varying), values)
     assert scale is not None
 
     values = np.ascontiguousarray(values)

@@ -5,29 +5,19 @@ is left in the data, and estimates from few patients lean on what all features h
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from hcsnip.model.layer import Layer
+from hcsnip.model.mix import mimics_a_mix, reference_mix
 from hcsnip.model.scale import MOST_DEVIATIONS, Scale
 from hcsnip.model.transform import Transform, check_loggable
-from hcsnip.model.variation import Moments, Variation
+from hcsnip.model.variation import Moments
 from hcsnip.support.types import Floats
 
 _NO_SHIFT = 0.1
 _MOST_CHANGE_OF_SPREAD = 1.35
 _FEWEST_TO_POOL = 10  # features
-# A reference is taken for the usual mix until its means speak clearly against that.
-_CHI2_OF_OTHER_MIX = 10.0
-
-
-class _Expected(NamedTuple):
-    """The training means in the new platform's units, and the reference's distance from them."""
-
-    mean: Floats
-    distance: Floats
-    patterns: Floats
 
 
 def suiting_scale(layer: Layer, values: Floats) -> Scale | None:
@@ -46,7 +36,8 @@ def suiting_scale(layer: Layer, values: Floats) -> Scale | None:
     least = np.sqrt(np.mean(layer.variation.noise))
     change = max(np.median(deviation) / max(layer.check.usual, 1e-9), least / max(within, 1e-9))
     is_alike = change < _MOST_CHANGE_OF_SPREAD or layer.kind == "calls"
-    return scale if max(shift) < _NO_SHIFT and is_alike else None
+    is_unmoved = max(shift) < _NO_SHIFT and not mimics_a_mix(layer.variation, scores)
+    return scale if is_unmoved and is_alike else None
 
 
 def observed_scale(layer: Layer, values: Floats) -> Scale:
@@ -64,24 +55,18 @@ def observed_scale(layer: Layer, values: Floats) -> Scale:
     return Scale.of(values, transform, clips=True)
 
 
-def corrected_scale(layer: Layer, observed: Scale) -> Scale:
+def corrected_scale(layer: Layer, observed: Scale, values: Floats) -> Scale:
     """The scale that the usual mix of patients would have shown. All features must vary."""
     assert layer.variation is not None
     if layer.kind == "calls" or len(layer.spread) < _FEWEST_TO_POOL:
         return observed
-    variation, n = layer.variation, observed.size
-    spread = _steadied_spread(observed.spread, layer.spread, n)
-    expected = min(
-        (_expected_means(known, observed.mean, spread, variation) for known in layer.scales),
-        key=lambda each: np.mean(each.distance**2),
-    )
-    shares, mean = _mix_of(expected, variation), observed.mean
-    if shares is not variation.shares:
-        centres = variation.patterns @ variation.centres.T
-        offset = centres @ shares
-        within = np.maximum(1 - centres**2 @ variation.shares, 0.05)
-        variance = within + centres**2 @ shares - offset**2
-        spread = _steadied_spread(observed.spread / np.sqrt(variance), layer.spread, n)
+    scores = np.array(values, order="C")
+    observed.standardise(scores)
+    mean, spread = observed.mean, _steadied_spread(observed.spread, layer.spread, observed.size)
+    shares = reference_mix(layer.variation, layer.scales, mean, spread, scores)
+    if shares is not None:
+        offset, variance = layer.variation.of_mix(shares)
+        spread = _steadied_spread(observed.spread / np.sqrt(variance), layer.spread, observed.size)
         mean = mean - offset * spread
     reach = MOST_DEVIATIONS * spread
     return replace(observed, low=mean - reach, high=mean + reach, mean=mean, spread=spread)
@@ -94,39 +79,3 @@ def _steadied_spread(observed: Floats, known: Floats, n: int) -> Floats:
     real = max(np.var(logs - fitted) - chance, 0.1 * chance)
     # The logarithm of a spread, taken about the patients' own mean, is too small by this much.
     return np.exp(fitted + (logs - fitted) * real / (real + chance) + 2 * chance)
-
-
-def _expected_means(known: Scale, mean: Floats, spread: Floats, variation: Variation) -> _Expected:
-    """Platforms differ by an offset and a gain, which need not be that of the spreads."""
-    is_read = known.spread > 0
-    gain = np.median(spread[is_read] / known.spread[is_read]) if is_read.any() else 1.0
-    old, found = np.where(is_read, known.mean, known.mean[is_read].mean()), []
-    for base, columns in ((gain * old, [np.ones(len(old))]), (0, [np.ones(len(old)), old])):
-        design = np.column_stack(columns) / spread[:, None]
-        targets = np.column_stack([(mean - base) / spread, variation.patterns])
-        left = targets - design @ np.linalg.lstsq(design, targets)[0]
-        found.append(_Expected(mean - left[:, 0] * spread, left[:, 0], left[:, 1:]))
-    same_gain, own_gain = (_unexplained(each) for each in found)
-    return found[bool(own_gain < 0.7 * same_gain)]
-
-
-def _unexplained(expected: _Expected) -> float:
-    _, distance, patterns = expected
-    if len(distance) < 2 * patterns.shape[1]:
-        return float(np.mean(distance**2))
-    return float(np.mean((distance - patterns @ np.linalg.lstsq(patterns, distance)[0]) ** 2))
-
-
-def _mix_of(expected: _Expected, variation: Variation) -> Floats:
-    """The reference's shares of the subtypes: the training ones, unless its means show others."""
-    _, distance, patterns = expected
-    shares = variation.nearest_mix(patterns.T @ patterns, distance @ patterns)
-    left = distance - patterns @ (shares @ variation.centres)
-    # Platforms move related features alike, and so move along every pattern more than features
-    # would on their own. The subtypes' direction must stand out from those others.
-    along = patterns @ np.linalg.lstsq(patterns, left)[0]
-    chance = max(np.mean(left**2), along @ along / patterns.shape[1], 1e-12)
-    chi2 = (distance @ distance - left @ left) / chance
-    if chi2 < _CHI2_OF_OTHER_MIX:
-        return variation.shares
-    return shares + (variation.shares - shares) * min((len(shares) - 1) / chi2, 1)

@@ -63,6 +63,20 @@ class Variation:
         left = 1 - np.einsum("ij,ij->i", self.patterns, self.patterns)
         return np.clip(left * (self.size + count) / max(self.size - count, 1), _LEAST_NOISE, 1)
 
+    def of_mix(self, shares: Floats) -> tuple[Floats, Floats]:
+        """Each feature's mean and variance in patients with these shares of the subtypes."""
+        centres = self.patterns @ self.centres.T
+        mean, within = centres @ shares, np.maximum(1 - centres**2 @ self.shares, 0.05)
+        return mean, within + centres**2 @ shares - mean**2
+
+    def variance_along(self, direction: Floats, shares: Floats) -> float:
+        """That of a weighted sum of features, each standardised in patients with these shares."""
+        weights = direction / np.sqrt(self.of_mix(shares)[1])
+        factors = weights @ self.patterns
+        centres = self.centres @ factors
+        within = max(factors @ factors - centres**2 @ self.shares, 0) + weights**2 @ self.noise
+        return float(within + centres**2 @ shares - (centres @ shares) ** 2)
+
     def nearest_mix(self, gram: Floats, products: Floats) -> Floats:
         """The subtypes' shares whose mean fits best, given the normal equations of the factors."""
         from scipy.optimize import nnls

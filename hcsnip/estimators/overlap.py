@@ -118,14 +118,19 @@ class TrainingPatients:
     ) -> None:
         if not len(rows := np.flatnonzero(twins >= 0)):
             return
-        if survival is not None and self.survival is not None and len(rows) <= _MIXUPS * len(twins):
-            if not np.isclose(self.survival.time[twins[rows]], survival.time[rows]).any():
-                warnings.warn(
-                    f"Samples {named(rows, samples)} have the profile of a training patient, but "
-                    "another outcome. Check them for a mix-up.",
-                    stacklevel=4,
-                )
-                return
+        is_rare = len(rows) <= _MIXUPS * len(twins)
+        if (
+            is_rare
+            and survival is not None
+            and self.survival is not None
+            and not np.isclose(self.survival.time[twins[rows]], survival.time[rows]).any()
+        ):
+            warnings.warn(
+                f"Samples {named(rows, samples)} have the profile of a training patient, but "
+                "another outcome. Check them for a mix-up.",
+                stacklevel=4,
+            )
+            return
         _refuse(rows, samples, "profiles", "")
 
     def _check_names(

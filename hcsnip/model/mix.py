@@ -14,7 +14,7 @@ from hcsnip.support.types import Floats
 
 _CLEAR_CHI2 = 10.0
 # Where subtypes lie far apart, the variation shows a lopsided mix, and the means only its side.
-_FAR_APART, _CHI2_OF_SIDE = 7.0, 2.0
+_FAR_APART, _CHI2_OF_SIDE = 6.0, 2.0
 
 
 class _Offsets(NamedTuple):
@@ -58,7 +58,7 @@ def mimics_a_mix(variation: Variation, scores: Floats) -> bool:
     patterns, spread = variation.patterns, scores.std(axis=0)
     shares = variation.nearest_mix(patterns.T @ patterns, scores.mean(axis=0) @ patterns)
     found = _Variances.of(variation, shares, scores / np.maximum(spread, 0.1))
-    return found.usual > _FAR_APART * found.lopsided and found.found > found.usual / 2
+    return found.usual > 4 * found.lopsided and found.found > found.usual / 2
 
 
 def _left_over(design: Floats, targets: Floats) -> Floats:

@@ -153,6 +153,10 @@ def _repeats_outcomes(
             return False
     if not is_text and not all(text.isdecimal() for text in texts):
         return False
+    # A label such as "died in year two" has one value for each pair of time and status.
+    n_times, n_outcomes = (pd.Series(of[np.isfinite(codes)]).nunique() for of in (time, outcome))
+    if n_times <= 0.75 * n_outcomes and _fixes_outcome(codes, outcome):
+        return False
     # The same follow-up in another unit, or another endpoint, ties wherever the outcome does.
     numbers = pd.Series(texts).str.extract(r"(\d+\.?\d*)")[0].astype(float).reindex(codes)
     pair = pd.DataFrame({"number": numbers.to_numpy(), "time": time})

@@ -114,23 +114,24 @@ def test_parquet(tmp_path):
 @pytest.fixture
 def anndata():
     library = pytest.importorskip("anndata")
-    with library.settings.override(allow_write_nullable_strings=True):  # pandas 3's text
+    with pd.option_context("future.infer_string", False):  # anndata cannot write pandas 3's text
         yield library
 
 
 @pytest.mark.parametrize("store", [np.float32, sparse.csr_matrix, sparse.csc_matrix])
 def test_anndata(tmp_path, anndata, store):
-    obs = CLINICAL.set_index("id").loc[X.index].astype({"status": "category"})
-    data = anndata.AnnData(store(X.to_numpy()), obs, pd.DataFrame(index=X.columns))
+    obs = CLINICAL.set_index("id").loc[X.index].astype({"status": object})
+    obs = obs.set_axis(obs.index.astype(object)).astype({"status": "category"})
+    data = anndata.AnnData(store(X.to_numpy()), obs, pd.DataFrame(index=list(X)))
     data.write_h5ad(tmp_path / "x.h5ad")
     check(read_cohort(data, **OUTCOME))
     check(read_cohort(tmp_path / "x.h5ad", **OUTCOME))
 
 
 def test_anndata_without_names_or_x(tmp_path, anndata):
-    obs = CLINICAL[::-1].set_axis(["0", "1", "2"])
+    obs = pd.DataFrame(CLINICAL[::-1].to_dict("list"), ["0", "1", "2"])
     for columns in (obs, obs.drop(columns="id")):
-        data = anndata.AnnData(None, columns, pd.DataFrame(index=X.columns))
+        data = anndata.AnnData(None, columns, pd.DataFrame(index=list(X)))
         data.layers["counts"] = X.to_numpy()
         data.write_h5ad(tmp_path / "x.h5ad")
         check(read_cohort(tmp_path / "x.h5ad", **OUTCOME))

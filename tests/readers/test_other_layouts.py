@@ -107,6 +107,13 @@ def test_several_samples_of_a_patient(table):
     assert sorted(outcomes(read(None, table)).values()) == sorted(RIGHT.values())
 
 
+@pytest.mark.parametrize("n", [60, 200])
+def test_a_label_for_the_outcome_names_no_patients(n):
+    table = patients(n).assign(t=np.arange(n) % 5 + 1)
+    table["label"] = table["t"].map(dict(enumerate("-abcde"))) + table["e"].map({0: "x", 1: "y"})
+    assert len(read(None, table).y) == n
+
+
 @pytest.mark.parametrize(("title", "left_out"), [("tissue", 8), ("resection margin", 0)])
 def test_normal_is_a_tissue_or_a_finding(title, left_out):
     cohort = read(None, TABLE.assign(**{title: ["Normal"] * 8 + ["Tumour"] * 32}))

@@ -16,7 +16,7 @@ LOG: dict[str, bool | str] = {"auto": "auto", "true": True, "false": False}
 
 def add_log_option(parser: Any) -> None:
     parser.add_argument(
-        "--log", type=str.lower, choices=LOG, help="take log2(x + 1) (default: auto)"
+        "--log", type=str.lower, choices=LOG, help="take logarithms (default: auto)"
     )
 
 

@@ -43,6 +43,6 @@ def load_model(path: str | os.PathLike[str]) -> SurvivalSnipper | TreatmentSelec
         snipper._tables = saved.tables
     else:
         estimator = TreatmentSelector(None if saved.settings is None else snipper)
-        estimator.arms_, estimator.comparison_ = saved.arms, saved.tables["comparison"]
+        estimator.arms_, estimator._tables = saved.arms, saved.tables
     estimator.model_, estimator._fit_settings = saved.model, saved.settings
     return estimator

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from hcsnip.estimators.training import check_refit
 from hcsnip.estimators.treatment import TreatmentSelector
 from hcsnip.learning.permutation_statistics import SubtypeStatistics
 from hcsnip.learning.splits import fixed_folds
-from hcsnip.learning.treatment_arms import arm_statistics, pool_arms
+from hcsnip.learning.treatment_arms import ArmStatistic
 from hcsnip.method.permutation import add_one_pvalue, null_distribution
-from hcsnip.support.checks import check_choice, check_count, check_groups, check_seed
+from hcsnip.support.checks import check_choice, check_count, check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
 from hcsnip.support.types import Floats, Ints, Seed
@@ -84,7 +83,7 @@ def permutation_test(
     strata : Series or array, optional
         Groups to shuffle within.
     covariates : DataFrame or array, optional
-        Test what the subtypes add to these. This is approximate, unlike `strata`.
+        Test what the subtypes, or the arms, add to these. This is approximate, unlike `strata`.
     batch : Series or array, optional
         Each patient's study. Profiles are brought to a common scale, and shuffles stay within it.
     statistic : {"cv", "logrank"}, default "cv"
@@ -121,20 +120,10 @@ def permutation_test(
     count = check_count(n_permutations, "n_permutations", most=MAX_PERMUTATIONS)
     seed = check_seed(random_state)
     if isinstance(model, TreatmentSelector):
-        if covariates is not None or batch is not None:
-            raise InputError("A TreatmentSelector's test takes strata, but no covariates.")
-        trial = model._check_trial(X, y, arm)
-        cohort, in_second = trial.prepared.cohort, trial.in_second
-        n, statistic, fits = len(in_second), "arms", 2
-        names = cohort.patients.names
-        groups = None if strata is None else check_groups(strata, "strata", n, names)[0]
-        evaluate: Callable[[Ints], Floats] = partial(
-            arm_statistics,
-            pool_arms(cohort, trial.settings),
-            trial.settings,
-            cohort.patients.survival,
-            in_second,
-        )
+        trial = model._same_trial(X, y, arm, strata, covariates, batch)
+        cohort, groups = trial.cohort, trial.patients.groups
+        n, statistic, fits = len(cohort), "arms", 2
+        evaluate: Callable[[Ints], Floats] = ArmStatistic(trial)
     elif isinstance(model, SurvivalSnipper):
         if arm is not None:
             raise InputError("arm is for a TreatmentSelector; to allow for arms, pass strata=arm.")

@@ -45,7 +45,7 @@ def check_training(
     """The prepared cohort, which is the `earlier` one if nothing changed, and the settings."""
     settings = check_settings(snipper)
     given = {name: _check_layer(name, part) for name, part in split_layers(X).items()}
-    patients = _check_patients(list(given.values()), y, strata, covariates, batch)
+    patients = check_patients(list(given.values()), y, strata, covariates, batch)
     shaping = settings.log, settings.screen, settings.n_features, settings.metric, settings.seed
     key = fingerprint(
         *given, *given.values(), *patients.survival, *patients[:1], *patients[2:], shaping,
@@ -67,7 +67,7 @@ def _check_layer(name: str, X: Any) -> Profiles:
     return profiles
 
 
-def _check_patients(
+def check_patients(
     layers: list[Profiles], y: Any, strata: Any, covariates: Any, batch: Any
 ) -> Patients:
     n, p = layers[0].values.shape

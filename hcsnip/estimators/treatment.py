@@ -1,153 +1,183 @@
-"""`TreatmentSelector`: choose between two treatments by subtype."""
+"""`TreatmentSelector`: choose between two treatments, by subtype where the evidence allows."""
 
-import os
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
+from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
 from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import Prepared, announce_log, check_training
-from hcsnip.estimators.transfer import Transferable
-from hcsnip.kernels.two_groups import RATIO_COLUMNS
+from hcsnip.estimators.treatment_input import (
+    blind_to_outcome,
+    check_arms,
+    check_horizon,
+    refuse_confounded,
+)
+from hcsnip.estimators.treatment_tables import RANDOMISED, rule_tables
+from hcsnip.estimators.treatment_validation import RuleValidator
 from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import model_of
-from hcsnip.learning.settings import Settings
 from hcsnip.learning.splits import draw_folds
-from hcsnip.learning.treatment_arms import (
-    cells_of,
-    clear_preferences,
-    compare_cells,
-    learn_arms,
-    pool_arms,
-)
+from hcsnip.learning.treatment_arms import Trial
 from hcsnip.learning.treatment_gain import held_out_choices, rule_gain
-from hcsnip.model.file import write_model
-from hcsnip.model.saved import SavedModel
-from hcsnip.support.checks import check_groups, check_number, check_seed
-from hcsnip.support.errors import InputError, some
-from hcsnip.support.types import Bools, Seed
-
-NO_PREFERENCE = "no preference"
-RANDOMISED = "assumes randomised arms"
-_FEWEST_IN_ARM = 5
+from hcsnip.learning.treatment_hazards import Comparison
+from hcsnip.learning.treatment_rule import learn_rule
+from hcsnip.support.checks import check_seed
+from hcsnip.support.errors import InputError
+from hcsnip.support.types import Seed
 
 
-class Trial(NamedTuple):
-    """The checked data and settings, who is in the second arm, and the arms' names."""
+class TreatmentSelector(RuleValidator):
+    """Advise one of two treatments: the better one overall, unless a subtype is shown to differ.
 
-    prepared: Prepared
-    settings: Settings
-    in_second: Bools
-    arms: list[Any]
+    One tree is snipped in each arm, and patients who share their nearest cluster in both form a
+    group. A group's estimate starts from the trial's overall effect, and moves towards its own as
+    far as the evidence for a difference allows. Arms are assumed randomised.
 
-
-class TreatmentSelector(Transferable):
-    """One snipped tree per arm; a patient gets the arm under which similar patients did better.
-
-    Arms are assumed randomised. `snipper` holds the settings for both trees, by default
-    `SurvivalSnipper(features="variance")`. With features="survival", each arm is screened by the
-    other arm's outcomes, and there is no guide.
+    Parameters
+    ----------
+    snipper : SurvivalSnipper, optional
+        The settings for both trees, by default `SurvivalSnipper(features="variance")`. Survival
+        chooses the snips but never the features, as that would bias the comparison of the arms. So
+        there is no guide, and features="survival" uses all features, or the `n_features` that vary
+        most.
 
     Attributes
     ----------
-    arms_ : the two arms, sorted; "arm 1" and "arm 2" in tables mean these.
-    labels_ : each training patient's cluster within their own arm's tree, from 1.
-    linkages_ : the two trees. Neither they nor `labels_` are saved to a file.
+    arms_ : list
+        The two arms, sorted. Columns that end in 1 and 2 mean these.
+    interaction_pvalue_ : float
+        Small if the effect differs between patients; one arm being better for all does not count.
+        Advice departs from the overall answer only if it is 0.05 or less.
+    overall_ : DataFrame
+        The arms compared in the "whole trial", and "within groups", where advice starts from.
+    balance_pvalue_ : float
+        Small if the arms differ more in their profiles than randomisation explains.
+    horizon_ : float
+        The time up to which the restricted mean survival is counted.
+    labels_ : array of shape (n_samples,)
+        Each training patient's cluster within their own arm's tree, from 1.
+    groups_ : array of shape (n_samples,)
+        Each training patient's row of `summary`.
+    linkages_ : list of arrays
+        The two trees. They, `labels_` and `groups_` are not saved to a file.
+
+    Examples
+    --------
+    >>> import hcsnip
+    >>> data = hcsnip.datasets.simulate_cohort(
+    ...     160, 60, (1, 1), separation=2, treatment_ratios=(4, 1 / 4), random_state=0
+    ... )
+    >>> choice = hcsnip.TreatmentSelector().fit(data.X, data.y, data.clinical["arm"])
+    >>> choice.interaction_pvalue_ < 0.001
+    True
     """
 
     def __init__(self, snipper: SurvivalSnipper | None = None) -> None:
         self.snipper = snipper
 
-    def _check_trial(self, X: Any, y: Any, arm: Any) -> Trial:
-        if not isinstance(self._template, SurvivalSnipper):
-            raise InputError(f"snipper must be a SurvivalSnipper or None; got {self.snipper!r}.")
-        prepared, settings = check_training(self._template, X, y, earlier=self._prepared)
-        patients = prepared.cohort.patients
-        codes, arms = check_groups(arm, "arm", len(prepared.cohort), patients.names)
-        if len(arms) != 2:
-            raise InputError(f"arm must have exactly 2 values; it has {len(arms)}: {some(arms)}.")
-        for code, name in enumerate(arms):
-            events = patients.survival.event[codes == code]
-            if len(events) < _FEWEST_IN_ARM or not events.any():
-                raise InputError(
-                    f"Arm {some([name])} has {len(events)} patients and {events.sum()} events; "
-                    f"each arm needs {_FEWEST_IN_ARM} or more patients and an event."
-                )
-        return Trial(prepared, settings, codes == 1, arms.tolist())
+    def _check_trial(
+        self, X: Any, y: Any, arm: Any, *given: Any
+    ) -> tuple[Trial, list[Any], Prepared]:
+        """`given` are the strata, the covariates and the batch."""
+        snipper = blind_to_outcome(self.snipper)
+        prepared, settings = check_training(snipper, X, y, *given, earlier=self._prepared)
+        in_second, arms = check_arms(arm, prepared.cohort.patients)
+        return Trial(prepared.cohort, settings, in_second), arms, prepared
 
-    @property
-    def _template(self) -> SurvivalSnipper:
-        return SurvivalSnipper(features="variance") if self.snipper is None else self.snipper
+    def _same_trial(
+        self, X: Any, y: Any, arm: Any, strata: Any, covariates: Any, batch: Any
+    ) -> Trial:
+        """The training data again, refusing to drop an adjustment that the fit had."""
+        fitted = getattr(self, "_tables", {}).get("trial", {})
+        for name, given in {"strata": strata, "covariates": covariates, "batch": batch}.items():
+            if given is None and any(fitted.get(f"has_{name}", ())):
+                raise InputError(f"The model was fitted with {name}: pass the same {name}= here.")
+        return self._check_trial(X, y, arm, strata, covariates, batch)[0]
 
-    def fit(self, X: Any, y: Any, arm: Any) -> Self:
-        """Learn from samples × features, their survival, and the arm that each patient was in."""
-        prepared, settings, in_second, arms = self._check_trial(X, y, arm)
-        cohort, outcome = prepared.cohort, prepared.cohort.patients.survival
-        members = (np.flatnonzero(~in_second), np.flatnonzero(in_second))
-        pooled = pool_arms(cohort, settings)
-        trees = learn_arms(pooled, settings, members)
-        index = pd.MultiIndex.from_product(
-            [range(1, len(tree.clusters.sizes) + 1) for tree in trees],
-            names=["cluster_1", "cluster_2"],
-        )
-        comparison = pd.DataFrame(
-            compare_cells(outcome, cells_of(trees), in_second, len(index)),
-            index,
-            ["n_1", "n_2", *RATIO_COLUMNS],
-        ).astype({"n_1": int, "n_2": int})
-        self.model_ = model_of(
-            cohort, pooled.fold, pooled.outcome.excess, [tree.subtypes for tree in trees], None
-        )
-        self.arms_, self.comparison_, self._prepared = arms, comparison.reset_index(), prepared
-        self._fit_settings = None if self.snipper is None else recorded_parameters(self.snipper)
-        self.linkages_ = [
-            dendrogram(pooled.placement.points[rows], tree.clusters, settings)
-            for rows, tree in zip(members, trees, strict=True)
-        ]
-        self.labels_ = np.empty(len(cohort), int)
-        self.labels_[~in_second], self.labels_[in_second] = (
-            tree.clusters.labels + 1 for tree in trees
-        )
-        announce_log(self._template, self.model_.layers)
-        return self
+    def fit(
+        self,
+        X: ProfilesLike,
+        y: OutcomeLike,
+        arm: GroupsLike,
+        *,
+        strata: GroupsLike = None,
+        covariates: CovariatesLike = None,
+        batch: GroupsLike = None,
+        horizon: float | None = None,
+    ) -> Self:
+        """Learn the rule from a randomised trial.
 
-    def summary(self) -> pd.DataFrame:
-        """Per pair of competing clusters: the arm, and arm 1's hazard ratio to arm 2.
+        Parameters
+        ----------
+        X : DataFrame, array or dict of layers
+            Samples × features, measured before treatment.
+        y : DataFrame or structured array
+            Each patient's follow-up `time`, and whether it ended in the `event`.
+        arm : Series or array
+            Each patient's treatment, of exactly two.
+        strata : Series or array, optional
+            Groups to compare the arms within, such as those of the randomisation.
+        covariates : DataFrame or array, optional
+            Prognostic factors, known before treatment, that the comparison is adjusted for. New
+            patients do not need them.
+        batch : Series or array, optional
+            Each patient's study. Profiles are brought to a common scale, and the arms are compared
+            within it.
+        horizon : float, optional
+            Count mean survival up to this time. By default, until one arm has a tenth of its
+            patients left.
 
-        The ratio compares the `n_1` and `n_2` training patients who are nearest to both clusters.
+        Returns
+        -------
+        TreatmentSelector
+            This one, fitted.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(60, 30, (1,), treatment_ratios=(4,), random_state=0)
+        >>> hcsnip.TreatmentSelector().fit(data.X, data.y, data.clinical["arm"]).arms_
+        ['A', 'B']
         """
-        check_is_fitted(self)
-        table = self.comparison_.copy()
-        choices = np.array([*self.arms_, NO_PREFERENCE], object)
-        table.insert(0, "arm", choices[clear_preferences(table[RATIO_COLUMNS].to_numpy())])
-        first, second = self.arms_
-        return table.assign(note=f"{first} over {second}; {RANDOMISED}")
-
-    def recommend(self, X: Any, *, recenter: bool = False) -> pd.DataFrame:
-        """Each patient's row of `summary`: "no preference" where the 95% interval covers 1."""
-        check_is_fitted(self)
-        samples, (first, second), *_ = self.model_.place(X, None, recenter)
-        cells = first.argmin(axis=1) * second.shape[1] + second.argmin(axis=1)
-        return (
-            self.summary()
-            .iloc[cells]
-            .set_axis(pd.RangeIndex(len(cells)) if samples is None else samples)
-        )
-
-    def predict(self, X: Any, *, recenter: bool = False) -> Any:
-        """The `arm` column of `recommend`."""
-        return self.recommend(X, recenter=recenter)["arm"].to_numpy()
+        trial, arms, prepared = self._check_trial(X, y, arm, strata, covariates, batch)
+        patients, in_second, n = trial.patients, trial.in_second, len(trial.cohort)
+        refuse_confounded(patients, in_second)
+        limit = check_horizon(horizon, patients.survival, in_second)
+        rule = learn_rule(trial, np.arange(n))
+        facts = {
+            "interaction_pvalue": rule.interaction_pvalue,
+            "balance_pvalue": trial.balance_pvalue(),
+            "horizon": limit,
+            "has_strata": strata is not None,
+            "has_covariates": covariates is not None,
+            "has_batch": batch is not None,
+        }
+        self._tables = rule_tables(rule, limit) | {"trial": pd.DataFrame([facts])}
+        subtypes = [tree.subtypes for tree in rule.groups.trees]
+        self.model_ = model_of(trial.cohort, trial.space.fold, np.zeros(n), subtypes, None)
+        self.arms_, self.groups_, self._prepared = arms, rule.groups.labels, prepared
+        self._fit_settings = None if self.snipper is None else recorded_parameters(self.snipper)
+        self.labels_, self.linkages_ = np.empty(n, int), []
+        for rows, tree in zip((~in_second, in_second), rule.groups.trees, strict=True):
+            self.labels_[rows] = tree.clusters.labels + 1
+            points = tree.placement.points[rows]
+            self.linkages_.append(dendrogram(points, tree.clusters, trial.settings))
+        announce_log(blind_to_outcome(self.snipper), self.model_.layers)
+        return self
 
     def cross_validate(
         self,
-        X: Any,
-        y: Any,
-        arm: Any,
+        X: ProfilesLike,
+        y: OutcomeLike,
+        arm: GroupsLike,
         *,
+        strata: GroupsLike = None,
+        covariates: CovariatesLike = None,
+        batch: GroupsLike = None,
         horizon: float | None = None,
         cv: int = 5,
         random_state: Seed = None,
@@ -157,25 +187,40 @@ class TreatmentSelector(Transferable):
 
         The rule and the better arm, which also serves where there is no preference, are learned
         anew in each fold. Only an interval above 0 supports letting subtypes guide treatment.
-        `horizon` defaults to the time at which one arm has a tenth of its patients left.
+
+        Parameters
+        ----------
+        X, y, arm, strata, covariates, batch, horizon
+            As in `fit`. The selector need not be fitted, and is left as it was.
+        cv : int, default 5
+            The number of folds.
+        random_state : int or Generator, optional
+            Seeds the folds.
+        n_jobs : int, default -1
+            The most cores to use; -1 is all.
+
+        Returns
+        -------
+        DataFrame
+            One row: the `gain` per patient up to `horizon`, its 95% limits `ci_low` and `ci_high`,
+            and `share_switched`, the patients for whom the rule departed from the better arm.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(120, 30, (1,), treatment_ratios=(4,), random_state=0)
+        >>> arm = data.clinical["arm"]
+        >>> hcsnip.TreatmentSelector().cross_validate(data.X, data.y, arm, random_state=0)["gain"].item()
+        0.0
         """
         seed = check_seed(random_state)
-        prepared, settings, in_second, _ = self._check_trial(X, y, arm)
-        cohort, outcome = prepared.cohort, prepared.cohort.patients.survival
-        follow_up = [outcome.time[rows] for rows in (~in_second, in_second)]
-        usual, longest = min(np.quantile(t, 0.9) for t in follow_up), min(map(np.max, follow_up))
-        limit = check_number(usual if horizon is None else horizon, "horizon", 0, float(longest))
-        splits = draw_folds(len(cohort), *check_folds(len(cohort), cv, 1), seed)
-        rule, better = held_out_choices(cohort, settings, in_second, splits, limit, n_jobs)
-        gain, error = rule_gain(outcome, in_second, rule, better, limit)
-        row = {"gain": gain, "ci_low": gain - 1.96 * error, "ci_high": gain + 1.96 * error}
-        return pd.DataFrame([row]).assign(
-            horizon=limit, share_switched=np.mean(rule != better), note=RANDOMISED
+        trial = self._same_trial(X, y, arm, strata, covariates, batch)
+        patients, in_second, n = trial.patients, trial.in_second, len(trial.cohort)
+        refuse_confounded(patients, in_second)
+        limit = check_horizon(horizon, patients.survival, in_second)
+        splits = draw_folds(n, *check_folds(n, cv, 1), seed)
+        chosen, better = held_out_choices(trial, splits, limit, n_jobs)
+        gain = rule_gain(Comparison.of(patients, in_second, np.arange(n)), chosen, better, limit)
+        return pd.DataFrame([gain], columns=["gain", "ci_low", "ci_high"]).assign(
+            horizon=limit, share_switched=np.mean(chosen != better), note=RANDOMISED
         )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one JSON file, which holds no patient's identifier or profile."""
-        check_is_fitted(self)
-        known = {"comparison": self.comparison_}
-        saved = SavedModel("TreatmentSelector", self._fit_settings, self.model_, known, self.arms_)
-        write_model(saved, path)

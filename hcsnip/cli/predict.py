@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     warn_of_normals(X)
     if isinstance(model, TreatmentSelector):
         table = model.recommend(X, recenter=args.recenter)
-        say("Follow these only if the model's report shows a cross-validated gain above 0.")
+        say("Follow advice by subtype only if the model's report shows a gain above 0.")
     else:
         table = model.margins(X, covariates=covariates, recenter=args.recenter)
     print(spreadsheet_csv(table.reset_index(names="sample")), end="")

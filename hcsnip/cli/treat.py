@@ -1,10 +1,11 @@
 """`hcsnip treat`: choose between two treatments by subtype."""
 
 import argparse
+import gc
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from hcsnip.cli.analysis_options import add_analysis_arguments, load_with, plan_run
+from hcsnip.cli.analysis_options import COLUMNS, add_analysis_arguments, load_with, plan_run
 from hcsnip.cli.console import say
 from hcsnip.cli.input_options import load_profiles
 from hcsnip.cli.predict import add_recenter, warn_of_normals
@@ -20,13 +21,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--arm", required=True, metavar="COLUMN", help="the treatment, assumed randomised")
     add("--arms", nargs=2, metavar=("A", "B"), help="the two to compare, if COLUMN has more")
-    add("--new", metavar="PROFILES", help="recommend for these patients, not for the cohort")
+    add("--covariates", **COLUMNS, help="adjust the comparison of the arms for these, such as age")
+    add("--describe", **COLUMNS, help="compare the arms in these too, known before treatment")
+    add("--batch", metavar="COLUMN", help="the study or platform: each is put on a common scale")
+    add(
+        "--new",
+        action="append",
+        metavar="PROFILES",
+        help="recommend for these patients, not for the cohort; for layers, NAME=FILE for each",
+    )
     add_recenter(parser)
     add(
         "--horizon",
         type=float,
         metavar="TIME",
-        help="count the gain up to here (default: until an arm has a tenth of its patients left)",
+        help="count survival up to here (default: until an arm has a tenth of its patients left)",
     )
     add_analysis_arguments(parser, features="variance")
     parser.set_defaults(guidance=0.0)  # A treatment model has no guide; its report must say so.
@@ -35,7 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.recenter and args.new is None:
         raise InputError("--recenter goes with --new.")
-    cohort, arm = _two_arms(load_with(args, arm=[args.arm]), args.arm, args.arms)
+    if args.batch and args.study:
+        raise InputError("Each --study is a batch already, so --batch cannot be given too.")
+    batch = [args.batch] * bool(args.batch)
+    cohort = load_with(args, arm=[args.arm], covariates=args.covariates, batch=batch)
+    if args.batch:
+        cohort = replace(cohort, batch=cohort.clinical[args.batch])
+    cohort, arm = two_arms(cohort, args.arm, args.arms)
+    from hcsnip.report.run import column_names
     from hcsnip.report.treatment import report_treatment
 
     def recommend_new(model: Any) -> "pd.DataFrame":
@@ -43,11 +59,13 @@ def run(args: argparse.Namespace) -> None:
         warn_of_normals(new)
         return model.recommend(new, recenter=args.recenter)
 
-    plan = plan_run(args, cohort)
-    report_treatment(plan, args.out, arm, args.horizon, recommend_new if args.new else None)
+    gc.freeze()  # Drawing makes many objects, and each collection would walk all the libraries.
+    plan, describe = plan_run(args, cohort), column_names(cohort.clinical, args.describe)
+    advise = recommend_new if args.new else None
+    report_treatment(plan, args.out, arm, args.horizon, advise, args.covariates, describe)
 
 
-def _two_arms(cohort: "Cohort", column: str, chosen: list[str] | None) -> "tuple[Cohort, Any]":
+def two_arms(cohort: "Cohort", column: str, chosen: list[str] | None) -> "tuple[Cohort, Any]":
     """The patients of the two arms, with the others counted as left out, and their arms."""
     import pandas as pd
 

@@ -22,8 +22,7 @@ from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import model_of
 from hcsnip.learning.splits import draw_folds
 from hcsnip.learning.treatment_arms import Trial
-from hcsnip.learning.treatment_gain import held_out_choices, rule_gain
-from hcsnip.learning.treatment_hazards import Comparison
+from hcsnip.learning.treatment_gain import cross_validated_gain
 from hcsnip.learning.treatment_rule import learn_rule
 from hcsnip.support.checks import check_seed
 from hcsnip.support.errors import InputError
@@ -139,7 +138,9 @@ class TreatmentSelector(RuleValidator):
         Examples
         --------
         >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(60, 30, (1,), treatment_ratios=(4,), random_state=0)
+        >>> data = hcsnip.datasets.simulate_cohort(
+        ...     60, 30, (1,), treatment_ratios=(4,), random_state=0
+        ... )
         >>> hcsnip.TreatmentSelector().fit(data.X, data.y, data.clinical["arm"]).arms_
         ['A', 'B']
         """
@@ -204,13 +205,16 @@ class TreatmentSelector(RuleValidator):
         DataFrame
             One row: the `gain` per patient up to `horizon`, its 95% limits `ci_low` and `ci_high`,
             and `share_switched`, the patients for whom the rule departed from the better arm.
+            The limits are for the rule that `fit` learns from all patients.
 
         Examples
         --------
         >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(120, 30, (1,), treatment_ratios=(4,), random_state=0)
-        >>> arm = data.clinical["arm"]
-        >>> hcsnip.TreatmentSelector().cross_validate(data.X, data.y, arm, random_state=0)["gain"].item()
+        >>> data = hcsnip.datasets.simulate_cohort(
+        ...     120, 30, (1,), treatment_ratios=(4,), random_state=0
+        ... )
+        >>> choice, arm = hcsnip.TreatmentSelector(), data.clinical["arm"]
+        >>> float(choice.cross_validate(data.X, data.y, arm, random_state=0)["gain"][0])
         0.0
         """
         seed = check_seed(random_state)
@@ -219,8 +223,7 @@ class TreatmentSelector(RuleValidator):
         refuse_confounded(patients, in_second)
         limit = check_horizon(horizon, patients.survival, in_second)
         splits = draw_folds(n, *check_folds(n, cv, 1), seed)
-        chosen, better = held_out_choices(trial, splits, limit, n_jobs)
-        gain = rule_gain(Comparison.of(patients, in_second, np.arange(n)), chosen, better, limit)
+        gain, switched = cross_validated_gain(trial, splits, limit, n_jobs)
         return pd.DataFrame([gain], columns=["gain", "ci_low", "ci_high"]).assign(
-            horizon=limit, share_switched=np.mean(chosen != better), note=RANDOMISED
+            horizon=limit, share_switched=switched, note=RANDOMISED
         )

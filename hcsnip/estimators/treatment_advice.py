@@ -101,8 +101,11 @@ class Adviser(ModelEstimator):
         Examples
         --------
         >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(122, 30, (1,), treatment_ratios=(4,), random_state=0)
-        >>> choice = hcsnip.TreatmentSelector().fit(data.X[2:], data.y[2:], data.clinical["arm"][2:])
+        >>> data = hcsnip.datasets.simulate_cohort(
+        ...     122, 30, (1,), treatment_ratios=(4,), random_state=0
+        ... )
+        >>> arm = data.clinical["arm"]
+        >>> choice = hcsnip.TreatmentSelector().fit(data.X[2:], data.y[2:], arm[2:])
         >>> choice.recommend(data.X[:2])[["arm", "basis"]].to_numpy().tolist()
         [['A', 'overall effect'], ['A', 'overall effect']]
         """
@@ -128,7 +131,9 @@ class Adviser(ModelEstimator):
         Examples
         --------
         >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(120, 30, (1,), treatment_ratios=(4,), random_state=0)
+        >>> data = hcsnip.datasets.simulate_cohort(
+        ...     120, 30, (1,), treatment_ratios=(4,), random_state=0
+        ... )
         >>> choice = hcsnip.TreatmentSelector().fit(data.X, data.y, data.clinical["arm"])
         >>> choice.predict(data.X[:2]).tolist()
         ['A', 'A']
@@ -146,7 +151,9 @@ class Adviser(ModelEstimator):
         Examples
         --------
         >>> import hcsnip, pathlib, tempfile
-        >>> data = hcsnip.datasets.simulate_cohort(60, 30, (1,), treatment_ratios=(4,), random_state=0)
+        >>> data = hcsnip.datasets.simulate_cohort(
+        ...     60, 30, (1,), treatment_ratios=(4,), random_state=0
+        ... )
         >>> choice = hcsnip.TreatmentSelector().fit(data.X, data.y, data.clinical["arm"])
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     choice.save(pathlib.Path(folder, "rule.json"))

@@ -90,7 +90,7 @@ class RuleValidator(Adviser):
         )
         better = tables.second_is_better(self._tables)
         chosen = follow(preferred, better)
-        gain, low, high = rule_gain(compared[0], chosen, np.full(len(chosen), better), limit)
+        gain, low, high = rule_gain(compared[0], chosen, better, limit)
         predicted = tables.predicted_log_ratios(self.comparison_)[groups]
         clusters = membership(tuple(self.comparison_[["cluster_1", "cluster_2"]].max()))[groups]
         return table.assign(

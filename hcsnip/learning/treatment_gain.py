@@ -19,13 +19,21 @@ def follow(preferred: Ints, second_is_better: bool) -> Bools:
     return np.where(preferred < 0, second_is_better, preferred == 1)
 
 
-def held_out_choices(
-    trial: Trial, splits: Sequence[Split], horizon: float, n_jobs: int | None
-) -> tuple[Bools, Bools]:
-    """Per patient, from the other folds: the rule's arm, and the arm that is better overall.
+def rule_gain(arms: Comparison, chosen: Bools, fallback: Bools | bool, horizon: float) -> Floats:
+    """The mean gain of `chosen` over `fallback` (True for the second arm), with its 95% limits."""
+    return mean_with_limits((1.0 * fallback - chosen) * advantages(arms, horizon)) + 0.0
 
-    True is the second arm.
+
+def cross_validated_gain(
+    trial: Trial, splits: Sequence[Split], horizon: float, n_jobs: int | None
+) -> tuple[Floats, float]:
+    """The held-out gain with its limits, and the share of patients for whom the rule departed.
+
+    The folds' rules learn from fewer patients, and so fall short of the rule that users get. That
+    rule, judged on its own patients, is flattered. The limits span both intervals: the first alone
+    missed the true gain in a quarter of simulated trials.
     """
+    everyone = np.arange(len(trial.space.axes))
 
     def choose(split: Split) -> tuple[Bools, bool]:
         train, test = split
@@ -35,12 +43,13 @@ def held_out_choices(
         second_is_better = bool(advantages(rule.arms, horizon).mean() < 0)
         return follow(rule.preferred[rule.groups.labels[test]], second_is_better), second_is_better
 
-    chosen, better = np.empty((2, len(trial.space.axes)), bool)
-    for (_, test), choice in zip(splits, parallel_map(choose, splits, n_jobs), strict=True):
+    *folds, final = parallel_map(choose, [*splits, (everyone, everyone)], n_jobs)
+    chosen, better = np.empty((2, len(everyone)), bool)
+    for (_, test), choice in zip(splits, folds, strict=True):
         chosen[test], better[test] = choice
-    return chosen, better
-
-
-def rule_gain(arms: Comparison, chosen: Bools, fallback: Bools, horizon: float) -> Floats:
-    """The mean gain of `chosen` over `fallback` (True for the second arm), with its 95% limits."""
-    return mean_with_limits((1.0 * fallback - chosen) * advantages(arms, horizon)) + 0.0
+    arms = Comparison.of(trial.patients, trial.in_second, everyone)
+    gain, low, high = rule_gain(arms, chosen, better, horizon)
+    _, own_low, own_high = rule_gain(arms, *final, horizon)
+    return np.array([gain, min(low, own_low), max(high, own_high)]), float(
+        np.mean(chosen != better)
+    )

@@ -17,7 +17,7 @@ from hcsnip.learning.treatment_shrinkage import shrink
 from hcsnip.support.types import Bools, Floats, Ints
 
 LEVEL = 0.05
-# Before the data are seen, a spread of the groups' log hazard ratios is as likely above this as not.
+# The median, before the data are seen, of the spread of the groups' log hazard ratios.
 _USUAL_SPREAD = 0.35
 # A log hazard ratio of 1 moves the restricted mean by about this many standard deviations.
 _DEVIATIONS_PER_LOG_RATIO = 0.8

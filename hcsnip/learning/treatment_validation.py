@@ -25,7 +25,7 @@ def plain_comparison(arms: Comparison, horizon: float) -> Floats:
 
 
 def trend_pvalue(arms: Comparison, predicted: Floats, membership: Floats) -> float:
-    """One-sided: does the hazard ratio rise with the `predicted` log ratio? NaN if that is constant.
+    """One-sided: does the hazard ratio rise with the `predicted` log ratio, if that varies?
 
     The effects on survival of the clusters, whose `membership` this is, are allowed for.
     """

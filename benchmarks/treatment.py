@@ -141,20 +141,23 @@ def one_trial(design, seed, with_gain):
     }
 
 
-def measure(designs, n_trials, wanted, with_gain=False):
-    chosen = [name for name in designs if not wanted or any(word in name for word in wanted)]
-    return {
-        name: pd.DataFrame(one_trial(designs[name], seed, with_gain) for seed in range(n_trials))
-        .astype(float)
-        .mean()
-        for name in chosen
-    }
+def measure(designs, n_trials, wanted):
+    """Gains, which take longest, are left out where no rule can gain, but for one such row."""
+    results = {}
+    for name, design in designs.items():
+        if not wanted or any(word in name for word in wanted):
+            with_gain = name in (*INTERACTION, "Subtypes with hazards 1, 3 and 9")
+            trials = (one_trial(design, seed, with_gain) for seed in range(n_trials))
+            results[name] = pd.DataFrame(trials).astype(float).mean()
+            print(name, results[name].round(4).to_dict(), file=sys.stderr)
+    return results
 
 
 def show(title, results, columns, form="{:.1%}"):
     header(title, *columns.values())
     for name, found in results.items():
-        row(name, *(form.format(found[column]) for column in columns))
+        if set(columns) <= set(found.index):
+            row(name, *(form.format(found[column]) for column in columns))
 
 
 def main(n_trials=500, *wanted):
@@ -162,9 +165,9 @@ def main(n_trials=500, *wanted):
     n_trials, test = int(n_trials), {"interaction": "Interaction p ≤ 0.05"}
     advised = {"better": "Advised their better arm", "worse": "Advised the worse", **test}
     show("No effect", measure(NO_EFFECT, n_trials, wanted), {"anyone": "Anyone advised", **test})
-    uniform = measure(ONE_BETTER, n_trials, wanted, with_gain=True)
-    show("One arm better for all", uniform, advised | {"supported": "Gain claimed"})
-    varying = measure(INTERACTION, n_trials, wanted, with_gain=True)
+    uniform = measure(ONE_BETTER, n_trials, wanted)
+    show("One arm better for all", uniform, advised)
+    varying = measure(INTERACTION, n_trials, wanted)
     show("A real interaction", varying, advised | {"supported": "Gain claimed"})
     intervals = {"covered": "Patient's difference", "ratio covered": "Patient's ratio"}
     show("Coverage of 95% intervals", varying, intervals | {"gain covered": "Gain"})

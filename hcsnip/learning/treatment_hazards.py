@@ -13,7 +13,7 @@ from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 
 # Penalties are one over a coefficient's prior variance.
-_HARDLY_ANY, _LOOSE, HELD_AT_ZERO = 1e-3, 0.25, 1e6
+_HARDLY_ANY, _LOOSE, _HELD_AT_ZERO = 1e-3, 0.25, 1e6
 
 
 class Comparison(NamedTuple):
@@ -59,7 +59,30 @@ def log_ratio_likelihood(arms: Comparison, traits: Floats, penalty: float = _LOO
 
 def overall_log_ratio(arms: Comparison, traits: Floats) -> Floats:
     """The log hazard ratio and its limits, if it is the same for patients of all `traits`."""
-    return log_ratio_likelihood(arms, traits, HELD_AT_ZERO).common_effect()
+    return log_ratio_likelihood(arms, traits, _HELD_AT_ZERO).common_effect()
+
+
+def interaction_scores(arms: Comparison, traits: Floats) -> tuple[Floats, Floats]:
+    """The scores for the arm's product with each trait, and their covariance if the effect is one.
+
+    The covariance comes from the residuals, allowing for their leverage. Cox's own is too small
+    once ten traits are fitted to a few hundred patients, and a 5% test would reject 7%.
+    """
+    main = np.column_stack([arms.first_arm, traits - traits.mean(axis=0)])
+    penalties = np.repeat([_HARDLY_ANY, _LOOSE], [1, traits.shape[1]])
+    cox, design = CoxRegression(arms.survival, arms.strata), np.hstack([main, arms.covariates])
+    fit = cox.fit(design, penalty=np.append(penalties, [_HARDLY_ANY] * arms.covariates.shape[1]))
+    expected = cox.expected_events(design @ fit.coefficients).clip(min=0)
+    residuals = arms.survival.event - expected
+
+    # The products count only for what the fitted terms, weighted as in the fit, leave of them.
+    fitted = np.hstack([main, arms.nuisance])
+    ridge = np.diag(np.append(penalties, [1e-8] * arms.nuisance.shape[1]))
+    solver = np.linalg.solve((fitted.T * expected) @ fitted + ridge, fitted.T * expected)
+    products = main[:, :1] * main[:, 1:]
+    products -= fitted @ (solver @ products)
+    unfitted = (1 - np.einsum("ij,ji->i", fitted, solver)).clip(min=0.05)
+    return residuals @ products, (products.T * residuals**2 / unfitted) @ products
 
 
 def interaction_pvalue(arms: Comparison, traits: Floats) -> float:
@@ -68,10 +91,9 @@ def interaction_pvalue(arms: Comparison, traits: Floats) -> float:
     It sums their squared scores, so a trait counts by its variance. Testing the groups instead
     would count the search for the snips as evidence.
     """
-    likelihood = log_ratio_likelihood(arms, traits - traits.mean(axis=0), HELD_AT_ZERO)
-    score, information = likelihood.deviations()
-    variances = np.linalg.eigvalsh(information)
-    return chi_square_sum_tail(score @ score, variances[variances > 1e-6])
+    scores, covariance = interaction_scores(arms, traits)
+    variances = np.linalg.eigvalsh(covariance)
+    return chi_square_sum_tail(scores @ scores, variances[variances > 1e-6])
 
 
 def chi_square_sum_tail(value: float, weights: Floats) -> float:
@@ -100,25 +122,20 @@ def chi_square_sum_tail(value: float, weights: Floats) -> float:
 def separate_ratios(arms: Comparison, labels: Ints, n_groups: int) -> Floats:
     """Per group: its patients in each arm, and the hazard ratio with limits from those alone.
 
-    Covariates have the effects that they show in all groups together.
+    Covariates have the same effects in all groups, as a small one could not estimate its own.
     """
-    offset, rows = _covariate_offset(arms, labels), []
-    for group in range(n_groups):
-        own = np.flatnonzero(labels == group)
-        survival, in_first = arms.survival.take(own), ~arms.in_second[own]
-        strata = None if arms.strata is None else arms.strata[own]
-        ratio = hazard_ratio(*survival, in_first, strata) if len(own) else (np.nan, 0.0, np.inf)
-        if offset is not None and 0 < ratio[0] < np.inf:
-            fit = CoxRegression(survival, strata).fit(1.0 * in_first[:, None], offset[own], 1e-9)
-            ratio = np.exp(fit.coefficients + np.array([0, -Z, Z]) * np.sqrt(fit.covariance[0]))
-        rows.append((in_first.sum(), (~in_first).sum(), *ratio))
-    return np.array(rows)
-
-
-def _covariate_offset(arms: Comparison, labels: Ints) -> Floats | None:
-    if arms.covariates.shape[1] == 0:
-        return None
-    strata = labels if arms.strata is None else arms.strata * (labels.max() + 1) + labels
-    effects = arms.first_arm[:, None] * (labels[:, None] == np.unique(labels))
-    fit = CoxRegression(arms.survival, strata).fit(np.hstack([effects, arms.covariates]))
-    return arms.covariates @ fit.coefficients[effects.shape[1] :]
+    table = np.tile([0, 0, np.nan, 0, np.inf], (n_groups, 1))
+    for group in np.unique(labels):
+        own = labels == group
+        in_first, strata = ~arms.in_second[own], None if arms.strata is None else arms.strata[own]
+        ratio = hazard_ratio(*arms.survival.take(own), in_first, strata)
+        table[group] = in_first.sum(), (~in_first).sum(), *ratio
+    if arms.covariates.shape[1]:
+        strata = labels if arms.strata is None else arms.strata * n_groups + labels
+        groups = np.unique(labels)
+        effects = arms.first_arm[:, None] * (labels[:, None] == groups)
+        fit = CoxRegression(arms.survival, strata).fit(np.hstack([effects, arms.covariates]))
+        finite = np.flatnonzero((table[groups, 2] > 0) & (table[groups, 2] < np.inf))
+        errors = np.sqrt(np.diag(fit.covariance))[finite, None]
+        table[groups[finite], 2:] = np.exp(fit.coefficients[finite, None] + errors * [0, -Z, Z])
+    return table

@@ -61,14 +61,17 @@ def mean_with_limits(values: Floats) -> Floats:
 def difference_likelihood(
     arms: Comparison, times: Floats, labels: Ints, contrasts: Floats
 ) -> Likelihood:
-    """From each group's difference between the arms in `times`, which is `contrasts` times θ."""
+    """From each group's difference between the arms in `times`, which is `contrasts` times θ.
+
+    The times are in units of their standard deviation.
+    """
     cells, cell = np.unique(2 * labels + arms.in_second, return_inverse=True)
     adjustment = arms.nuisance - arms.nuisance.mean(axis=0)
     design = np.hstack([np.eye(len(cells))[cell], adjustment])
     solver = np.linalg.pinv(design, 1e-9)
     squares = np.bincount(cell, (times - design @ (solver @ times)) ** 2)
     freedom = np.bincount(cell, 1 - np.einsum("ij,ji->i", design, solver))
-    usual = max(squares.sum() / max(freedom.sum(), 1), 1e-6 * times.var(), 1e-12)
+    usual = max(squares.sum() / max(freedom.sum(), 1), 1e-6)
     variances = (squares + _BORROWED_PATIENTS * usual) / (freedom + _BORROWED_PATIENTS)
     in_both = np.flatnonzero(np.diff(cells // 2) == 0)
     differences, wanted = solver[in_both] - solver[in_both + 1], contrasts[cells[in_both] // 2]

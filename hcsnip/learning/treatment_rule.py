@@ -19,6 +19,7 @@ from hcsnip.support.types import Bools, Floats, Ints
 LEVEL = 0.05
 # The median, before the data are seen, of the spread of the groups' log hazard ratios.
 _USUAL_SPREAD = 0.35
+_BY_NEARNESS = 0.75
 # A log hazard ratio of 1 moves the restricted mean by about this many standard deviations.
 _DEVIATIONS_PER_LOG_RATIO = 0.8
 
@@ -44,9 +45,8 @@ def learn_rule(trial: Trial, rows: Ints) -> Rule:
     """From the outcomes of the patients `rows` alone."""
     arms = Comparison.of(trial.patients, trial.in_second, rows)
     groups = learn_groups(trial, rows, outcome_of(trial.patients, rows), arms.in_second)
-    labels, clusters = groups.labels[rows], membership(groups.shape)
-    # Centred, so that deviations are from the effect in the average patient.
-    traits = clusters - clusters[labels].mean(axis=0)
+    labels = groups.labels[rows]
+    traits = _traits(groups, labels)
     contrasts = np.column_stack([np.ones(len(traits)), traits])
     deviations = np.column_stack([np.zeros(len(traits)), traits])
 
@@ -64,6 +64,20 @@ def learn_rule(trial: Trial, rows: Ints) -> Rule:
     return Rule(groups, arms, contrasts, pvalue, overall, log_ratios, is_own, preferred)
 
 
+def _traits(groups: Groups, labels: Ints) -> Floats:
+    """Each group's share in independent deviations, which clusters have in common as they are near.
+
+    A subtype that a tree splits in three then still pools its evidence.
+    """
+    clusters = membership(groups.shape)
+    clusters -= clusters[labels].mean(axis=0)  # Deviations are from the average patient's effect.
+    centres = np.vstack([tree.clusters.centres for tree in groups.trees])
+    apart = np.sum((clusters @ centres)[labels] ** 2)
+    alike = centres @ centres.T * (np.sum(clusters[labels] ** 2) / apart if apart > 1e-9 else 0)
+    covariance = _BY_NEARNESS * alike + (1 - _BY_NEARNESS) * np.eye(len(centres))
+    return clusters @ np.linalg.cholesky(covariance)
+
+
 def clear_side(estimates: Floats, neutral: float = 0.0) -> Ints:
     """0 where the interval lies below `neutral`, 1 where above, and −1 where it covers it."""
     return np.select([estimates[..., 2] < neutral, estimates[..., 1] > neutral], [0, 1], -1)
@@ -72,7 +86,7 @@ def clear_side(estimates: Floats, neutral: float = 0.0) -> Ints:
 def expected_differences(rule: Rule, labels: Ints, horizon: float) -> tuple[Floats, Floats]:
     """The time that the first arm adds up to `horizon`: within groups overall, and in each."""
     times = restricted_times(rule.arms, horizon)
-    unit = times.std() or 1.0
+    unit = max(times.std(), 1e-6 * horizon) or 1.0
     likelihood = difference_likelihood(rule.arms, times / unit, labels, rule.contrasts)
     by_group = shrink(likelihood, rule.contrasts, _USUAL_SPREAD * _DEVIATIONS_PER_LOG_RATIO)
     overall = likelihood.common_effect()

@@ -1,8 +1,8 @@
 """Moving each group's effect from the overall one, as far as the evidence allows.
 
-A group's effect is the overall effect plus a deviation for each of its two clusters. Deviations are
-normal, with a spread that is itself unknown, so estimates and intervals average over all spreads by
-how well each explains the data.
+A group's effect is the overall effect plus a mix of deviations. These are normal, with a spread that
+is itself unknown, so estimates and intervals average over all spreads by how well each explains the
+data.
 """
 
 from typing import NamedTuple
@@ -31,15 +31,6 @@ class Likelihood(NamedTuple):
         """The effect, with its 95% limits, if nobody deviates."""
         information = max(self.information[0, 0], 1e-12)
         return self.score[0] / information + np.array([0, -Z, Z]) / np.sqrt(information)
-
-    def deviations(self) -> "Likelihood":
-        """For the deviations alone, whatever the overall effect."""
-        shared = self.information[1:, 0]
-        slopes = shared / max(self.information[0, 0], 1e-12)
-        return Likelihood(
-            self.score[1:] - slopes * self.score[0],
-            self.information[1:, 1:] - np.outer(slopes, shared),
-        )
 
 
 def shrink(likelihood: Likelihood, contrasts: Floats, usual_spread: float) -> Floats:

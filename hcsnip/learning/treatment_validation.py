@@ -1,14 +1,10 @@
 """A fixed rule, judged in another trial."""
 
 import numpy as np
+from scipy.linalg import orth
 from scipy.special import ndtr
 
-from hcsnip.learning.treatment_hazards import (
-    HELD_AT_ZERO,
-    Comparison,
-    log_ratio_likelihood,
-    separate_ratios,
-)
+from hcsnip.learning.treatment_hazards import Comparison, interaction_scores, separate_ratios
 from hcsnip.learning.treatment_means import advantages, mean_with_limits
 from hcsnip.support.types import Floats
 
@@ -31,9 +27,9 @@ def trend_pvalue(arms: Comparison, predicted: Floats, membership: Floats) -> flo
     """
     if np.ptp(predicted) < 1e-9:
         return np.nan
-    adjusted = arms._replace(covariates=np.hstack([arms.covariates, membership]))
-    trait = (predicted - predicted.mean()) / predicted.std()
-    score, information = log_ratio_likelihood(adjusted, trait[:, None], HELD_AT_ZERO).deviations()
-    return (
-        float(ndtr(-score[0] / np.sqrt(information[0, 0]))) if information[0, 0] > 1e-6 else np.nan
+    adjusted = arms._replace(
+        covariates=np.hstack([arms.covariates, membership]),
+        nuisance=orth(np.hstack([arms.nuisance, membership])),
     )
+    [score], [[variance]] = interaction_scores(adjusted, predicted[:, None] / predicted.std())
+    return float(ndtr(-score / np.sqrt(variance))) if variance > 1e-6 else np.nan

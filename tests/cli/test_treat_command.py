@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
-from cli.commands import COHORT, hcsnip, page_text, summary
+from cli.commands import COHORT, MARKUP, hcsnip, page_text, summary
+from scipy.stats import kruskal
 
 from hcsnip import TreatmentSelector, permutation_test
 from hcsnip.report.treatment import _finding
@@ -59,3 +60,32 @@ def test_user_errors_come_before_the_long_work(home, options, message):
     printed = hcsnip(home, f"treat {COHORT} --out bad {options}", 1)
     assert message in printed.err
     assert "Testing" not in printed.err
+
+
+def test_every_row_says_what_it_rests_on(home, treated):
+    advice, saved = pd.read_csv(home / "treat/recommendations.csv"), summary(home / "treat")
+    assert set(advice["basis"]) <= {"overall effect", "subtype"}
+    assert advice["rmst_difference"].between(advice["rmst_low"], advice["rmst_high"]).all()
+    assert saved["looks_randomised"] and 0 < saved["interaction_pvalue"] < 1
+    for name in ("hazard-ratios", "survival-by-group"):
+        assert (home / f"treat/figures/{name}.pdf").is_file()
+
+
+def test_layers_covariates_and_arms_that_were_not_randomised(cohort, tmp_path):
+    X, y, clinical = cohort
+    by_age = (clinical["age"] + 10 * clinical["arm"] > 80).map({True: MARKUP, False: "surgery"})
+    clinical.assign(given=by_age).to_csv(tmp_path / "clinical.csv")
+    X.iloc[:, :15].T.to_csv(tmp_path / "a.csv")
+    X.iloc[9:, 15:].T.to_csv(tmp_path / "b.csv")
+    files = "--layer a=a.csv --layer b=b.csv clinical.csv --time months --event status"
+    options = "--arm given --covariates age --describe stage --batch centre --permutations 3"
+    hcsnip(tmp_path, f"treat {files} {options} --new a=a.csv --out out")
+    saved, page = summary(tmp_path / "out"), page_text(tmp_path / "out")
+    layers, given = {"a": X.iloc[:, :15], "b": X.iloc[9:, 15:]}, clinical[["age"]]
+    model = TreatmentSelector().fit(layers, y, by_age, covariates=given, batch=clinical["centre"])
+    assert saved["interaction_pvalue"] == pytest.approx(model.interaction_pvalue_, rel=1e-3)
+    assert saved["unbalanced"] == ["age"] and sum(saved["recommended"].values()) == 90 - 1
+    assert "do not look randomised" in page.split("<nav")[0] and "<script>" not in page
+    ages = [part for _, part in clinical["age"].groupby(by_age)]
+    balance = pd.read_csv(tmp_path / "out/balance.csv")
+    assert balance["pvalue"][0] == pytest.approx(kruskal(*ages).pvalue)

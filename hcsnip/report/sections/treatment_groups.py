@@ -16,8 +16,10 @@ _FEWEST_TO_DRAW, _MOST_CURVES = 5, 8
 _METHODS = (
     "Whether the effect differs between patients was tested by a variance-component score test of "
     "the products of the arm with up to ten leading principal components, in a Cox model that held "
-    "the arm and those components. Each group’s effect was the overall one plus a normal deviation "
-    "for each of its two clusters. The spread of the deviations had a half-Cauchy prior, and "
+    "the arm and those components, with a robust variance. "
+    "Each group’s effect was the overall one plus a normal deviation "
+    "for each of its two clusters, which were the more alike the nearer the clusters lay. "
+    "The spread of the deviations had a half-Cauchy prior, and "
     "estimates and 95% intervals are those of the posterior, from a normal approximation to the "
     "likelihood; hazard ratios and restricted means were shrunk separately. Advice rested on a "
     f"group only if the interaction had p ≤ {LEVEL}, and the group’s interval for its deviation "

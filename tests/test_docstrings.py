@@ -16,7 +16,6 @@ import hcsnip
 # Temporary: the modules or packages whose docstrings are still being written.
 NOT_YET_DOCUMENTED = {
     "hcsnip.estimators.significance",
-    "hcsnip.estimators.treatment",
     "hcsnip.estimators.validation",
     "hcsnip.plots",
     "hcsnip.readers.join",

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from hcsnip.estimators.arguments import ProfilesLike
-from hcsnip.estimators.base import ModelEstimator
+from hcsnip.estimators.transfer import Transferable
 from hcsnip.estimators.treatment_tables import advice_table
 from hcsnip.model.file import write_model
 from hcsnip.model.saved import SavedModel
 from hcsnip.support.types import Ints
 
 
-class Adviser(ModelEstimator):
+class Adviser(Transferable):
     arms_: list[Any]
     _tables: dict[str, pd.DataFrame]
 

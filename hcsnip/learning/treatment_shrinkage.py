@@ -1,8 +1,8 @@
 """Moving each group's effect from the overall one, as far as the evidence allows.
 
-A group's effect is the overall effect plus a mix of deviations. These are normal, with a spread that
-is itself unknown, so estimates and intervals average over all spreads by how well each explains the
-data.
+A group's effect is the overall effect plus a mix of deviations. These are normal, with a spread
+that is itself unknown, so estimates and intervals average over all spreads by how well each
+explains the data.
 """
 
 from typing import NamedTuple

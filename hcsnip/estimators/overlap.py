@@ -167,7 +167,8 @@ class TrainingPatients:
 
 def _best(found: list[Likeness]) -> Ints:
     """For each new patient, the training patient whom they are, or −1."""
-    return np.max([np.where(each.is_same, each.nearest, -1) for each in found] or [[-1]], axis=0)
+    twins = [np.where(each.is_same, each.nearest, -1) for each in found]
+    return np.max(twins, axis=0) if twins else np.array([-1])
 
 
 def _patient(name: object) -> str:

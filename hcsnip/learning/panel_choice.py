@@ -47,7 +47,8 @@ class Regression:
         rows = np.ascontiguousarray(self.rows[:, candidates].T)
         products, left = products[candidates].astype(float), left[candidates].astype(float)
         # These are the rows of a Cholesky factor, pivoted on the gain.
-        done, chosen = np.empty((count, len(rows))), []
+        done = np.empty((count, len(rows)))
+        chosen: list[int] = []
         for step in range(count):
             gain = np.einsum("ij,ij->i", products, products) / left
             gain[chosen] = -1

@@ -79,7 +79,7 @@ def reference_mix(
     # would on their own. The subtypes' direction must stand out from those others.
     along = left - _left_over(patterns, left)
     chance = max(np.mean(left**2), along @ along / patterns.shape[1], 1e-12)
-    chi2 = (distance @ distance - left @ left) / chance
+    chi2 = float((distance @ distance - left @ left) / chance)
     if chi2 < _CHI2_OF_SIDE:
         return None
 

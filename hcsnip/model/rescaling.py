@@ -34,7 +34,8 @@ def suiting_scale(layer: Layer, values: Floats) -> Scale | None:
     # A batch of one subtype varies less, but only along the patterns.
     within = np.sqrt(np.mean(scores.var(axis=0, ddof=1)) / max(1 - gaps.mean(), 0.1))
     least = np.sqrt(np.mean(layer.variation.noise))
-    change = max(np.median(deviation) / max(layer.check.usual, 1e-9), least / max(within, 1e-9))
+    farther = np.median(deviation) / max(layer.check.usual, 1e-9)
+    change = max(farther, within, least / max(within, 1e-9))
     is_alike = change < _MOST_CHANGE_OF_SPREAD or layer.kind == "calls"
     is_unmoved = max(shift) < _NO_SHIFT and not mimics_a_mix(layer.variation, scores)
     return scale if is_unmoved and is_alike else None

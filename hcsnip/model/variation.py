@@ -74,7 +74,9 @@ class Variation:
         weights = direction / np.sqrt(self.of_mix(shares)[1])
         factors = weights @ self.patterns
         centres = self.centres @ factors
-        within = max(factors @ factors - centres**2 @ self.shares, 0) + weights**2 @ self.noise
+        within = (
+            max(float(factors @ factors - centres**2 @ self.shares), 0) + weights**2 @ self.noise
+        )
         return float(within + centres**2 @ shares - (centres @ shares) ** 2)
 
     def nearest_mix(self, gram: Floats, products: Floats) -> Floats:

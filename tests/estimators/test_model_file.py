@@ -21,6 +21,8 @@ def test_files_of_every_format_version_open(name):
     )
     options = {"covariates": X[["age", "site"]]} if "adjusted" in name else {}
     X = X.drop(columns=["age", "site"])
+    if "layered" in name:
+        X = {"even": X.iloc[:, ::2], "odd": X.iloc[:, 1::2]}
     table = model.recommend(X) if "selector" in name else model.margins(X, **options)
     assert_frame_equal(
         table,

@@ -12,12 +12,13 @@ _FEWEST_TO_AVERAGE = 3  # the mean of fewer patients would describe them
 
 def factors_of(columns: Floats, most: int) -> Floats:
     """Uncorrelated factors of variance 1, spanning the first `most` columns that differ."""
-    factors = np.empty((len(columns), 0))
-    for column in (columns - columns.mean(axis=0)).T:
-        left = column - factors @ (column @ factors) / len(column)
-        if left.std() > 1e-3 * column.std() + 1e-12 and factors.shape[1] < most:
-            factors = np.column_stack([factors, left / left.std()])
-    return factors if factors.size else np.zeros((len(columns), 1))
+    n, count = len(columns), 0
+    factors = np.zeros(columns.shape[::-1])
+    for column, usual in zip((columns - columns.mean(axis=0)).T, columns.std(axis=0), strict=True):
+        left = column - (factors @ column) @ factors / n
+        if (spread := np.sqrt(left @ left / n)) > 1e-3 * usual + 1e-12 and count < most:
+            factors[count], count = left / spread, count + 1
+    return factors[: max(count, 1)].T
 
 
 def learn_variation(similarity: Similarity, summaries: Floats, labels: Ints) -> Variation:

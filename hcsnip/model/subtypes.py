@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from hcsnip.model.projection import FIRST_COMPONENT, GUIDE, SCORE
 from hcsnip.support.types import Floats, Ints
@@ -67,7 +68,9 @@ def complete(summaries: Floats, covariance: Floats | None) -> Floats:
         if absent.any():
             rows, known = np.flatnonzero(pattern == code), covariance[~absent]
             slopes = np.linalg.solve(known[:, ~absent], known[:, absent])
-            filled[np.ix_(rows, absent)] = summaries[np.ix_(rows, ~absent)] @ slopes
+            own = filled[rows]
+            own[:, absent] = own[:, ~absent] @ slopes
+            filled[rows] = own
     return filled
 
 
@@ -82,7 +85,7 @@ class Subtypes:
     def distances(self, summaries: Floats) -> Floats:
         """Patients × subtypes: the squared distances."""
         points = self.space.points(self.space.complete(summaries))
-        return np.column_stack([((points - centre) ** 2).sum(axis=1) for centre in self.centres])
+        return np.asarray(cdist(points, self.centres, "sqeuclidean"))
 
     def assign(self, summaries: Floats) -> Ints:
         """Each patient's nearest subtype, from 0."""

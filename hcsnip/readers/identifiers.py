@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _BARCODE = re.compile(
@@ -42,6 +43,7 @@ class Barcode(NamedTuple):
         return (not self.is_tumour, self.tissue not in _PRIMARY_TUMOURS, *self[1:])
 
 
+@lru_cache(maxsize=2**15)  # each layer and each call asks about the same names
 def parse_barcode(name: str) -> Barcode | None:
     found = _BARCODE.fullmatch(name)
     if not found:

@@ -27,7 +27,7 @@ def z_scores(train, X):
 
 def profiles(train, X, metric="cor"):
     spread = clipped(train, train).std(axis=0)
-    rows = z_scores(train, X) * spread / (spread + np.quantile(spread, 0.9))
+    rows = z_scores(train, X) * spread / (spread + np.quantile(spread, 0.9, method="lower"))
     if metric not in ("cor", "spearman"):
         return rows
     rows = rankdata(rows, axis=1) if metric == "spearman" else rows
@@ -139,3 +139,29 @@ def group_means(values, labels):
 
 def c_index(y, risk):
     return concordance_index_censored(y["event"], y["time"], np.asarray(risk), tied_tol=0)[0]
+
+
+def influences(y, risk, strata=None):
+    """The C-index, and how far each patient moves it: the delta method, pair by pair."""
+    time, event, risk = y["time"].to_numpy(), y["event"].to_numpy(), np.asarray(risk)
+    outlives = (time > time[:, None]) | ((time == time[:, None]) & ~event)
+    pairs = event[:, None] & outlives
+    if strata is not None:
+        pairs &= np.equal.outer(*[np.asarray(strata)] * 2)
+    credit = (np.sign(risk[:, None] - risk) + 1) / 2
+    index = credit[pairs].mean()
+    surplus = pairs * (credit - index) / pairs.sum()
+    return index, surplus.sum(axis=0) + surplus.sum(axis=1)
+
+
+def alike_in(X, parts):
+    """`X` without outliers and with one scale in all `parts`, so that any of them teach it."""
+    by_part = np.tanh(X / 2).groupby(np.asarray(parts))
+    scores = by_part.transform(lambda own: (own - own.mean()) / own.std(ddof=0))
+    return scores * np.linspace(1, 2, X.shape[1])
+
+
+def smoother(rows, unpenalised):
+    """What turns outcomes into the ridge's fitted values, without each patient's own share."""
+    matrix = rows @ ridge(rows, np.eye(len(rows)), unpenalised).T
+    return matrix - np.diag(np.diag(matrix))

@@ -59,10 +59,14 @@ def check_training(
 def _check_layer(name: str, X: Any) -> Profiles:
     profiles = check_profiles(X, title_of(name))
     names = profiles.features
-    if name != UNNAMED and names is not None and names.duplicated().mean() >= 0.4:
+    if name == UNNAMED or names is None or names.is_unique:
+        return profiles
+    # A gene's several probes repeat its name early on; a second layer only after the first's end.
+    is_repeat = names.duplicated()
+    if is_repeat.mean() >= 0.2 and is_repeat.argmax() >= max(names.nunique() / 2, 5):
         raise InputError(
-            f"The layer name {name!r} seems to be repeated: most of its features stand twice, such "
-            f"as {some(names[names.duplicated()], 3)}. Give each layer a name of its own."
+            f"The layer name {name!r} seems to be repeated: its features start over, with "
+            f"{some(names[is_repeat], 3)}. Give each layer a name of its own."
         )
     return profiles
 

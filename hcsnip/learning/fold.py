@@ -15,6 +15,9 @@ from hcsnip.learning.similarity import Centred
 from hcsnip.model.projection import FIRST_COMPONENT
 from hcsnip.support.types import Floats, Ints
 
+# With fewer training patients, as when a study is left out, everyone counts as lacking a layer.
+_FEWEST_TO_LEARN = 3
+
 
 class FoldLayer(NamedTuple):
     """`train` and `test` are the positions, among the fold's own, of those who have the layer.
@@ -56,6 +59,8 @@ def prepare_fold(
         position = np.full(len(cohort), -1)
         position[each.rows] = np.arange(len(each.rows))
         known, new = (np.flatnonzero(position[rows] >= 0) for rows in (train, test))
+        if len(known) < _FEWEST_TO_LEARN and len(cohort.layers) > 1:
+            known, new = known[:0], new[:0]
         nuisance = nuisance_columns(cohort.patients, train[known])
         if not isinstance(each, CohortLayer):
             excess, spread = np.zeros(len(each.rows)), each.layer.spread

@@ -68,16 +68,18 @@ class Similarity:
 
     def centred(self, train: Ints, test: Ints) -> Centred:
         """The training profiles get a mean of 0, and a mean squared length of 1."""
+        if len(train) == 0:
+            return Centred(np.empty((0, 0)), np.empty((len(test), 0)), np.empty(0), np.inf)
         if self.gram is None:
             own, others = (self.profiles[rows].astype(float) for rows in (train, test))
             mean = own.mean(axis=0)
             own -= mean
-            size = np.sqrt(np.vdot(own, own) / len(own)) + 1e-300
+            size = np.sqrt(_beyond_rounding(np.vdot(own, own) / len(own), mean @ mean))
             return Centred(own / size, (others - mean) / size, mean, float(size))
         precision = "float64" if len(train) < 1000 else self.gram.dtype.name
         own, others = (submatrix(self.gram, rows, train, precision) for rows in (train, test))
         mean = own.mean(axis=0, dtype=float)
-        size = max(float(own.diagonal().mean(dtype=float) - mean.mean()), 1e-30)
+        size = _beyond_rounding(own.diagonal().mean(dtype=float) - mean.mean(), mean.mean())
         for products in (own, others):
             products -= mean.astype(precision)
             products -= products.mean(axis=1, keepdims=True)
@@ -103,6 +105,11 @@ def _level_and_length(
         return level, covered
     squares = np.square(scores) @ weights**2 - len(weights) * level**2
     return level, np.sqrt(np.maximum(squares, 0) * covered)
+
+
+def _beyond_rounding(variance: float, squared_mean: float) -> float:
+    """Infinite for patients who are all alike, so that dividing by it leaves nothing of them."""
+    return float(variance) if variance > 1e-6 * abs(squared_mean) else np.inf
 
 
 @interruptible

@@ -46,7 +46,16 @@ def _distinct(keys: Any) -> list[str]:
 
 
 def _aligned(X: Mapping[Any, Any]) -> dict[str, Any]:
-    layers = dict(zip(_distinct(X), map(_as_rows, X.values()), strict=True))
+    tables = [part for part in X.values() if isinstance(part, pd.DataFrame)]
+
+    def as_layer(part: Any) -> Any:
+        """A Series over the other layers' patients is one feature, such as a mutation count."""
+        is_feature = isinstance(part, pd.Series) and any(
+            len(table) > 1 and part.index.isin(table.index).any() for table in tables
+        )
+        return part.to_frame() if is_feature else _as_rows(part)
+
+    layers = dict(zip(_distinct(X), map(as_layer, X.values()), strict=True))
     indexes = [part.index for part in layers.values() if isinstance(part, pd.DataFrame)]
     if len(indexes) < len(layers) or all(index.equals(indexes[0]) for index in indexes):
         sizes = {name: np.shape(part)[:1] for name, part in layers.items()}

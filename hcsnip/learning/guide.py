@@ -96,11 +96,12 @@ def chance_share(fold: Fold, placement: Placement, excess: Floats) -> float:
 def _weigh_layers(fold: Fold, guides: Floats, excess: Floats) -> tuple[Floats, Floats]:
     """The layers' weights; and for each patient, those that the other patients alone would give."""
     prior = [_WEIGHT_OF_CALLS if each.source.layer.kind == "calls" else 1 for each in fold.layers]
+    is_known = np.array([len(each.train) > 0 for each in fold.layers])
     chance = np.array([each.chance_spread for each in fold.layers]) * excess.var() + 1e-12
     evidence = np.nan_to_num(guides) * excess[:, None] / chance
     # A patient's outcome enters the sum twice: on its own, and through the others' guides.
     z = evidence.sum(axis=0) - np.vstack([np.zeros(len(prior)), 2 * evidence])
-    weights = prior * np.logaddexp(0, z) + 1e-12
+    weights = is_known * prior * np.logaddexp(0, z) + 1e-12
     weights /= weights.sum(axis=1, keepdims=True)
     return weights[0], weights[1:]
 

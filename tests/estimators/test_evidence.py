@@ -22,12 +22,14 @@ def test_a_seed_gives_one_result_for_any_number_of_jobs(model, data, statistic):
     assert runs[0].pvalue == 1 / 40
 
 
-def test_a_dask_cluster_gives_the_same_results(model, data):
+def test_a_dask_cluster_gives_the_same_results(data):
     distributed = pytest.importorskip("dask.distributed")
+    X, known = {"a": data.X.iloc[:, :40], "b": data.X.iloc[20:, 40:]}, {"batch": np.arange(120) % 2}
+    model = h.SurvivalSnipper()
 
     def run():
-        folds = model.cross_validate(data.X, data.y, n_repeats=1, random_state=0).concordance
-        return folds, h.permutation_test(model, data.X, data.y, **QUICK).null_distribution
+        folds = model.cross_validate(X, data.y, **known, n_repeats=1, random_state=0).concordance
+        return folds, h.permutation_test(model, X, data.y, **known, **QUICK).null_distribution
 
     expected = run()
     with (

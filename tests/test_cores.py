@@ -5,6 +5,8 @@ import threading
 
 import numpy as np
 import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info
 
@@ -37,6 +39,33 @@ def test_work_inside_a_grid_search_uses_one_core():
     grid = {"guidance": [0, 0.5]}
     search = GridSearchCV(h.SurvivalSnipper(), grid, scoring=scoring, refit=False, cv=2, n_jobs=2)
     assert search.fit(data.X, data.y).cv_results_["mean_test_workers"].tolist() == [1, 1]
+
+
+def test_layers_and_batches_give_one_result_on_any_number_of_threads_or_processes():
+    data = h.datasets.simulate_cohort(60, 30, random_state=0)
+    given = {"a": data.X.iloc[:, :20], "b": data.X.iloc[20:, 20:]}, data.y
+    model = h.SurvivalSnipper().fit(*given, batch=np.arange(60) // 20)
+
+    def evidence(n_jobs):
+        options = {"batch": np.arange(60) // 20, "random_state": 0, "n_jobs": n_jobs}
+        folds = model.cross_validate(*given, cv="batch", **options).risk_groups.score
+        steady = model.stability(*given, n_resamples=3, **options).per_patient.stability
+        null = h.permutation_test(model, *given, n_permutations=20, **options).null_distribution
+        return np.concatenate([folds, steady, null])
+
+    expected = evidence(1)
+    for backend in "threading", "loky":
+        with parallel_config(backend=backend):
+            assert_allclose(evidence(2), expected, rtol=1e-9)
+
+
+def test_carrying_a_model_keeps_to_the_limit(monkeypatch):
+    data = h.datasets.simulate_cohort(60, 30, random_state=0)
+    model, pools = h.SurvivalSnipper().fit(data.X, data.y), []
+    monkeypatch.setattr(threading.Thread, "start", pools.append)
+    with core_limit(1):
+        model.adapt(data.X + 3).panel(data.X + 3, 8).predict(data.X + 3)
+    assert not pools
 
 
 def test_a_limit_holds_for_the_block_alone():

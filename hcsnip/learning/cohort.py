@@ -93,7 +93,7 @@ def on_features(own: Standardised, kept: Ints) -> Standardised:
     scores = own.scores.take(kept, axis=1)
     # As in new patients, only the gaps among the kept features count. Those were filled with 0.
     gaps = (own.gaps > 0) * (scores == 0).mean(axis=1)
-    return Standardised(own.layer.take(kept, scores), own.rows, scores, gaps)
+    return Standardised(own.layer.take(kept, scores, gaps), own.rows, scores, gaps)
 
 
 def compare_patients(own: Standardised, metric: str, factors: Floats | float = 1.0) -> CohortLayer:

@@ -133,12 +133,10 @@ class Layer:
             variation=self.variation and self.variation.take(kept),
         )
 
-    def take(self, kept: Ints, scores: Floats) -> "Layer":
-        """The layer on fewer features, given the training patients' z-scores of those."""
-        limits = ScaleCheck.learn(np.abs(scores).mean(axis=1), np.zeros(1))
-        return replace(
-            self.on_features(kept), check=limits._replace(gap_limit=self.check.gap_limit)
-        )
+    def take(self, kept: Ints, scores: Floats, gaps: Floats) -> "Layer":
+        """The layer on fewer features, given the training patients' z-scores and gaps in those."""
+        deviations = np.abs(scores).mean(axis=1) / np.maximum(1 - gaps, 0.1)
+        return replace(self.on_features(kept), check=ScaleCheck.learn(deviations, gaps))
 
 
 def match_layers(

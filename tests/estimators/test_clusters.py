@@ -84,7 +84,7 @@ def test_a_number_of_clusters_is_kept_in_the_fit_and_the_folds(blurred, k):
     assert set(folds.concordance.n_clusters) == {k}
 
 
-@pytest.mark.parametrize(("smallest", "expected"), [(20, 3), (35, 2), (46, 1)])
+@pytest.mark.parametrize(("smallest", "expected"), [(20, 4), (35, 2), (46, 1)])
 def test_no_cluster_is_too_small(blurred, smallest, expected):
     model = h.SurvivalSnipper(min_cluster_size=smallest).fit(blurred.X, blurred.y)
     assert model.n_clusters_ == expected and model.summary()["size"].min() >= smallest

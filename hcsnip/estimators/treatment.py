@@ -7,6 +7,7 @@ import pandas as pd
 
 from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
 from hcsnip.estimators.evidence import check_folds
+from hcsnip.estimators.overlap import TrainingPatients
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import Prepared, announce_log, check_training
@@ -162,6 +163,8 @@ class TreatmentSelector(RuleValidator):
         self.model_ = model_of(trial.cohort, trial.space.fold, np.zeros(n), subtypes, None)
         self.arms_, self.groups_, self._prepared = arms, rule.groups.labels, prepared
         self._fit_settings = None if self.snipper is None else recorded_parameters(self.snipper)
+        known = TrainingPatients(patients.names, patients.survival)
+        self._training = known.with_sketches(self.model_.layers, X, np.arange(n), n)
         self.labels_, self.linkages_ = np.empty(n, int), []
         for rows, tree in zip((~in_second, in_second), rule.groups.trees, strict=True):
             self.labels_[rows] = tree.clusters.labels + 1

@@ -29,7 +29,8 @@ class RuleValidator(Adviser):
     ) -> pd.DataFrame:
         """Judge the rule in another randomised trial of the same two arms.
 
-        Nothing is refitted, so nothing is optimistic if these patients took no part in the fit.
+        Nothing is refitted, so nothing is optimistic. Training patients are refused, but a rule
+        that was loaded from a file cannot recognise them.
 
         Parameters
         ----------
@@ -76,6 +77,9 @@ class RuleValidator(Adviser):
         patients = check_patients([rows], y, strata, covariates, None)
         in_second, _ = check_arms(arm, patients, self.arms_)
         refuse_confounded(patients, in_second)
+        if self._training is not None:
+            found = self._training.compare(self.model_.layers, X, patients.survival)
+            self._training.refuse(patients.names, patients.survival, found)
         limit = check_horizon(horizon, patients.survival, in_second)
 
         preferred, names = tables.preferences(self.comparison_)[groups], self.arms_

@@ -209,9 +209,12 @@ def test_a_rule_judged_in_another_trial():
 
 
 def test_the_one_sided_trend_in_another_trial():
-    X, y, table = two_subtypes((3, 1 / 3))
-    selector = fit(X, y, table)
-    _, y, other = two_subtypes((1, 1), seed=5)
+    X, y, table = two_subtypes((3, 1 / 3), n=600)
+    selector = fit(X[:300], y[:300], table[:300])
+    with pytest.raises(h.InputError, match="50 of these patients are training patients"):
+        selector.validate(X[250:], y[250:], table.arm[250:])
+    X, other = X[300:], two_subtypes((1, 1), seed=5, n=600)[2][300:]
+    y = other[["time", "event"]]
     used = y.assign(first=other["first"], subtype=table.subtype).astype(float)
     used.insert(0, "product", used["first"] * used.subtype)
     expected = stats.norm.sf(CoxPHFitter().fit(used, "time", "event").summary.z["product"])

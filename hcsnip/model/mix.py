@@ -12,7 +12,8 @@ from hcsnip.model.scale import Scale
 from hcsnip.model.variation import Variation
 from hcsnip.support.types import Floats
 
-_CLEAR_CHI2 = 10.0
+# Real platforms reach 14 with what is, as far as is known, the usual mix.
+_CLEAR_CHI2 = 16.0
 # Where subtypes lie far apart, the variation shows a lopsided mix, and the means only its side.
 _FAR_APART, _CHI2_OF_SIDE = 6.0, 2.0
 

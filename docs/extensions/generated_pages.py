@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import inspect
 import io
+import logging
 import os
 import re
 import shutil
@@ -74,9 +75,9 @@ def run_cell(code, variables, stem):
     """Markdown for what the cell prints, and for the figures that it saves."""
     printed, images, save = io.StringIO(), [], Figure.savefig
 
-    def save_twice(figure, *args, **kwargs):
-        save(figure, *args, **kwargs)
-        if any(sys._getframe(depth).f_globals is variables for depth in (1, 2)):  # not a report's
+    def save_twice(figure, target, **options):
+        save(figure, target, **options)
+        if isinstance(target, str) and not os.path.dirname(target):  # not one of a report's
             images.append(f"{stem}-{len(images)}.png")
             save(figure, OUT / "vignettes" / images[-1], dpi=110)
 
@@ -106,6 +107,7 @@ def write_vignette(path):
 
 def write_pages(app):
     matplotlib.use("Agg")
+    logging.getLogger().setLevel(logging.WARNING)  # the theme's styles make every library talk
     shutil.rmtree(OUT, ignore_errors=True)
     for folder in ("api", "vignettes"):
         (OUT / folder).mkdir(parents=True)

@@ -76,9 +76,8 @@ def newton(risk: ClusterRisk, clusters: Ints, hazard: Floats, weight: Floats, st
             break
         previous, decrement = decrement, _solve_laplacian(coupling, move)
         # Only divergence is this slow so near the top, and a stride shortens it.
-        scale = (
-            6.0 if scale == 1 and stop.gain < decrement < previous < 3 * decrement < 0.1 else 1.0
-        )
+        is_slow = scale == 1 and stop.gain < decrement < previous < 3 * decrement < 0.1
+        scale = 6.0 if is_slow else 1.0
         for g in range(k):
             scale = min(scale, (4 + k) / abs(move[g]))
     for g in range(k):

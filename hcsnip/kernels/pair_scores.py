@@ -130,7 +130,7 @@ def score_of(
     if len(work.z) == 0 or joint == WORST:
         return scores.lower[0, a] + scores.lower[0, b] + joint
     offset = penalty.entry[a] + penalty.entry[b] + joint
-    key = fits.entry_key[a] + fits.entry_key[b]
+    key = int(fits.entry_key[a] + fits.entry_key[b])
     slot = _slot(fits.key, key)
     is_kept = fits.key[slot] == key
     if is_kept and not np.isnan(fits.loglik[slot]):

@@ -10,7 +10,8 @@ from hcsnip.kernels.cox_baseline import fit_baseline
 from hcsnip.kernels.cox_bounds import lower_bounds, upper_bounds
 from hcsnip.kernels.logrank import chi2_log_pvalue, logrank_scores, logrank_test, pearson_test
 from hcsnip.kernels.pair_scores import WORST, Penalty, Scores
-from hcsnip.kernels.rank_sum import best_rank_sum, quality_order
+from hcsnip.kernels.quality_walk import quality_order
+from hcsnip.kernels.rank_sum import best_rank_sum
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, contested, risk_rows
 from hcsnip.support.jit import kernel
 from hcsnip.support.parallel import interruptible, parallel_map

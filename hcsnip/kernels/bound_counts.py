@@ -6,7 +6,7 @@ import numpy as np
 
 from hcsnip.kernels.candidates import Candidates
 from hcsnip.kernels.pair_scores import TIE, Penalty
-from hcsnip.kernels.sorting import presort, sort_along
+from hcsnip.kernels.sorting import sort_along
 from hcsnip.support.jit import routine, step
 from hcsnip.support.types import Floats, Ints
 
@@ -31,7 +31,6 @@ def sort_bound(candidates: Candidates, bound: Floats, penalty: Penalty) -> Sorte
             if penalty.group[entry] == run % n_groups and bound[layer, entry] > -np.inf:
                 entries[count], values[count] = entry, -bound[layer, entry]
                 count += 1
-        presort(values[edges[run] : count], entries[edges[run] : count])
         sort_along(values[edges[run] : count], entries[edges[run] : count])
     edges[-1] = count
     for i in range(count):

@@ -36,17 +36,24 @@ from hcsnip.support.types import Floats
 # Finite, so that adding −∞ to it is safe.
 UNBOUNDED = 1e100
 _MARGIN = 1e-5
-_SLACK = 0.01  # a bound may be this much too high, for a quicker fit
+_SLACK = 0.025  # a bound may be this much too high, for a quicker fit
 _MOST_LAYERS = 12
+
+
+@routine
+def _event_terms(risk: ClusterRisk, hazard: Floats) -> Floats:
+    """Each cluster's d log h."""
+    terms = np.zeros(len(risk.deaths))
+    for c in range(len(terms)):
+        if risk.deaths[c] > 0:
+            terms[c] = risk.deaths[c] * np.log(hazard[c])
+    return terms
 
 
 @routine
 def lower_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) -> Floats:
     """ℓ(a, b) ≥ lower[0, a] + lower[0, b]: one layer serves all."""
-    poisson, log_z = np.zeros(len(risk.deaths)), 0.0
-    for c in range(len(poisson)):
-        if risk.deaths[c] > 0:
-            poisson[c] = risk.deaths[c] * np.log(baseline.hazard[c])
+    poisson, log_z = _event_terms(risk, baseline.hazard), 0.0
     for row in range(baseline.parts.shape[1]):
         log_z += np.log(baseline.parts[0, row] + baseline.parts[1, row])
     lower = np.empty((1, candidates.n_first + candidates.n_second))
@@ -73,17 +80,20 @@ def _weighted_log_ratio(work: Workspace, reference: Floats, weight: Floats) -> f
 
 @step
 def _climbed_bound(
-    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats
+    risk: ClusterRisk, work: Workspace, k: int, reference: Floats, weight: Floats, terms: Floats
 ) -> float:
     """The weighted fit's maximum plus Σ weight · log reference, if simple steps can bound it."""
     previous = np.inf
-    for _ in range(30):
+    for n_steps in range(30):
         misfit = expect_events(risk, work, k, weight)
         slack = most_gain(risk, work, k, misfit) + 10 * _MARGIN if 2 * misfit < _SLACK else np.inf
         if misfit < 1e-7 and misfit < 0.9 * previous:
             slack = _MARGIN
         if slack < _SLACK:
-            bound = event_term(risk, work, k) - _weighted_log_ratio(work, reference, weight)
+            bound = event_term(risk, work, k) if n_steps else 0.0
+            for g in range(0 if n_steps else k):
+                bound += terms[work.clusters[g]]
+            bound -= _weighted_log_ratio(work, reference, weight)
             return min(bound + slack, UNBOUNDED)
         if not misfit < (0.05 if has_small_strata(risk) else 0.95) * previous:
             break
@@ -115,6 +125,7 @@ def _bound_list(
     risk: ClusterRisk,
     work: Workspace,
     start: Floats,
+    terms: Floats,
     parts: Floats,
     side: int,
     weight: Floats,
@@ -130,7 +141,7 @@ def _bound_list(
     for entry in range(side * candidates.n_first, len(bounds) if side else candidates.n_first):
         if bounds[entry] > -np.inf:
             k = load_entry(candidates, risk, start, entry, work, ZERO)
-            bound = _climbed_bound(risk, work, k, parts[side], weight)
+            bound = _climbed_bound(risk, work, k, parts[side], weight, terms)
             if insist and bound == UNBOUNDED:
                 bound = _newton_bound(risk, work, k, parts[side], weight)
             bounds[entry] = offset + bound
@@ -158,7 +169,7 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
     for entry in range(edges[2]):
         upper[0, entry] = 0
     work, parts, start = workspace(risk), baseline.parts, baseline.hazard
-    weight = np.empty(parts.shape[1])
+    weight, terms = np.empty(parts.shape[1]), _event_terms(risk, start)
     for layer in range(_MOST_LAYERS):
         if layer == n_layers:
             break
@@ -184,6 +195,7 @@ def upper_bounds(candidates: Candidates, risk: ClusterRisk, baseline: Baseline) 
                 risk,
                 work,
                 start,
+                terms,
                 parts,
                 side,
                 weight,

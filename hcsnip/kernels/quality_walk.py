@@ -43,14 +43,16 @@ def entries_at(by_quality: Ints, rank: int) -> Pair:
 
 @routine
 def no_peaks(upper: Floats, penalty: Penalty, by_quality: Ints) -> Peaks:
-    entry, block = np.empty(upper.shape[1]), np.empty(len(by_quality) // _BLOCK + 1)
+    entry, block = np.empty(upper.shape[1], np.float32), np.empty(len(by_quality) // _BLOCK + 1)
     for e in range(len(entry)):
         highest = -np.inf
         for layer in range(len(upper)):
             highest = max(highest, upper[layer, e])
         # The joint penalty is concave, so its two halves add up to no less than the whole.
         half = max(penalty.joint[penalty.group[e]], -1e50) - max(penalty.joint[0], -1e50) / 2
-        entry[e] = highest + half + 1e-6
+        # Single precision keeps the table in the fastest cache; the margin covers its rounding.
+        value = max(highest + half, -1e30)
+        entry[e] = value + 1e-6 * (1 + abs(value)) if value < 1e30 else np.inf
     for i in range(len(block)):
         block[i] = np.nan
     block[-1] = np.inf
@@ -61,7 +63,7 @@ def no_peaks(upper: Floats, penalty: Penalty, by_quality: Ints) -> Peaks:
 def _peak(peaks: Peaks, by_quality: Ints, block: int) -> float:
     if np.isnan(peaks.block[block]):
         entry, pairs = peaks.entry, by_quality[block * _BLOCK :]
-        w = x = y = z = -np.inf  # four running maxima do not wait for each other
+        w = x = y = z = np.float32(-np.inf)  # four running maxima do not wait for each other
         for i in range(_BLOCK // 4):
             w = _larger(w, entry[pairs[4 * i, 0]] + entry[pairs[4 * i, 1]])
             x = _larger(x, entry[pairs[4 * i + 1, 0]] + entry[pairs[4 * i + 1, 1]])

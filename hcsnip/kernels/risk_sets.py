@@ -90,11 +90,11 @@ def cluster_risk(candidates: Candidates, rows: RiskRows, permutation: Ints) -> C
     cell = np.empty(len(permutation), np.int64)
     for sample in range(len(cell)):
         cell[sample] = 2 * rows.exit[permutation[sample]] + rows.event[permutation[sample]]
-    exits = np.zeros(2 * n_rows + 2)
+    exits = np.zeros(2 * n_rows + 2, np.int64)
     for c in range(n_clusters):
         for position in range(candidates.cluster_start[c], candidates.cluster_start[c + 1]):
-            exits[cell[candidates.members[position]]] += 1
-        present = tied = total = 0.0
+            exits[np.uint64(cell[np.uint64(candidates.members[np.uint64(position)])])] += 1
+        present, tied, total = 0.0, 0.0, 0
         for row in range(n_rows - 1, -1, -1):
             censored, died = exits[2 * row + 2], exits[2 * row + 3]
             exits[2 * row + 2] = exits[2 * row + 3] = 0

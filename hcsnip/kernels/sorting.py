@@ -8,9 +8,8 @@ from hcsnip.support.types import Floats, Ints
 
 
 @step
-def sort_along(values: Floats, items: Ints) -> None:
+def _shell_sort(values: Floats, items: Ints, gap: int) -> None:
     """Sort both in place by rising value, then item. Shell's sort: Numba's own compiles slowly."""
-    gap = len(values)
     while gap > 1:
         gap = max(gap * 4 // 11, 1)
         for i in range(gap, len(values)):
@@ -22,13 +21,14 @@ def sort_along(values: Floats, items: Ints) -> None:
 
 
 @routine
-def presort(values: Floats, items: Ints) -> None:
-    """Deal both into bins of rising value, after which `sort_along` has little left to do."""
+def sort_along(values: Floats, items: Ints) -> None:
+    """As `_shell_sort`, which has little left to do once the values are dealt into rising bins."""
     n, low, high = len(values), np.inf, -np.inf
     for i in range(n):
         if abs(values[i]) < 1e50:
             low, high = min(low, values[i]), max(high, values[i])
     if n < 64 or not low < high:
+        _shell_sort(values, items, n)
         return
     bins, ends, old_items = np.empty(n, np.int64), np.zeros(n + 1, np.int64), np.empty(n, np.int64)
     old_values = np.empty(n)
@@ -36,11 +36,14 @@ def presort(values: Floats, items: Ints) -> None:
         old_values[i], old_items[i] = values[i], items[i]
         bins[i] = int((min(max(values[i], low), high) - low) / (high - low) * (n - 1))
         ends[bins[i] + 1] += 1
+    fullest = 2
     for i in range(n):
+        fullest = max(fullest, ends[i + 1])
         ends[i + 1] += ends[i]
     for i in range(n):
         values[ends[bins[i]]], items[ends[bins[i]]] = old_values[i], old_items[i]
         ends[bins[i]] += 1
+    _shell_sort(values, items, fullest)
 
 
 def stable_order(values: Floats) -> Ints:
@@ -95,7 +98,7 @@ def _unpack(keys: Ints, values: Floats, mask: int, ranks: Floats) -> int:
             run = np.empty(stop - start)
             for i in range(start, stop):
                 run[i - start] = values[keys[i]]
-            sort_along(run, keys[start:stop])
+            _shell_sort(run, keys[start:stop], stop - start)
         while start < stop and len(ranks):
             end = start + 1
             while end < stop and values[keys[end]] == values[keys[start]]:

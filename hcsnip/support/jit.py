@@ -1,8 +1,9 @@
 """The one place that sets how loops are compiled."""
 
+import gc
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numba
@@ -39,6 +40,18 @@ def _callee(function: Function, **options: Any) -> Function:
     )
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Compiling makes millions of objects, and Python would search through them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Kernel(CPUDispatcher):
     _cache: Any
 
@@ -47,7 +60,8 @@ class _Kernel(CPUDispatcher):
         if isinstance(self._cache, NullCache):
             with suppress(RuntimeError):  # no folder for the cache can be written
                 self._cache = CodeCache(self.py_func)
-        return super().compile(sig)
+        with _without_garbage_collection():
+            return super().compile(sig)
 
     def __call__(self, *args: Any) -> Any:
         # Numba turns a Ctrl-C into a SystemError if the result is a tuple that holds an array.

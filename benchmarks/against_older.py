@@ -83,7 +83,7 @@ def many_patients(checkouts, folder):
 
 def matched_pairs(checkouts, folder):
     X, y = (table[:500] for table in cohorts.load("brca"))
-    return snip_and_test(checkouts, folder, X, y, 18, strata=np.arange(500) // 2, nperm=40)
+    return snip_and_test(checkouts, folder, X, y, 18, strata=np.arange(500) // 2, nperm=10)
 
 
 # Each row: its title, the ratio aimed at, and what measures it.
@@ -97,7 +97,7 @@ ROWS = {
         2,
         lambda *at: snip_and_test(*at, *cohorts.load("brca"), 5, nperm=1000),
     ),
-    "pairs": ("The same, 500 patients in matched pairs, 40 permutations", 10, matched_pairs),
+    "pairs": ("The same, 500 patients in matched pairs, 10 permutations", 10, matched_pairs),
 }
 
 

@@ -21,6 +21,7 @@ autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
 numpydoc_show_class_members = False
 default_role = "code"
+smartquotes = False  # quoted option values must stay fit to paste
 
 html_theme = "furo"
 html_title = f"hcsnip {release}"

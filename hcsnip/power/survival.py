@@ -1,6 +1,7 @@
 """The power of `permutation_test` to show that snipped subtypes differ in survival."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -90,7 +91,7 @@ class _Study(NamedTuple):
 def survival_power(
     design: Design,
     effect: float,
-    hazard_ratios: ArrayLike,
+    hazard_ratios: Sequence[float],
     n_samples: ArrayLike | None = None,
     *,
     censoring: float = 0.3,

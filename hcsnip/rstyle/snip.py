@@ -169,7 +169,7 @@ def HCsnipper(
         samples = profiles.samples if samples is None else samples
         dis = sample_distances(profiles, dis_method) if dis is None else dis
 
-    tree = build_tree(dis, link_method) if hc is None else check_linkage(hc)
+    tree = check_linkage(hc) if dis is None or hc is not None else build_tree(dis, link_method)
     if dis is not None and len(dis) != len(tree) + 1:
         raise InputError(f"hc joins {len(tree) + 1} samples, but X or dis has {len(dis)}.")
     snips = Snips(tree, dis, profiles, samples, minclus, candidates)

@@ -1,6 +1,6 @@
 """Walking the candidates in order of quality, past those whose bound is too low to matter."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def _peak(peaks: Peaks, by_quality: Ints, block: int) -> float:
 
 
 @step
-def _larger(a: float, b: float) -> float:
+def _larger(a: Any, b: Any) -> Any:
     return a if a > b else b
 
 

@@ -1,6 +1,6 @@
 """Error rates and power of every test.
 
-python benchmarks/calibration.py [snip] [arms] [selector] [estimators] [cohorts]
+python benchmarks/calibration.py [snip] [arms] [estimators] [cohorts]
 
 Cohort i of each design has seed i, and each test has 99 permutations.
 """
@@ -87,44 +87,6 @@ def layered(seed, lacking):
     return rejects(*designs.layers(100, 100, np.random.default_rng(seed), lacking), seed)
 
 
-def needless_preference(seed, features, separation):
-    data = simulate_cohort(
-        300, 200, separation=separation, treatment_ratios=(1, 1, 1), random_state=seed
-    )
-    selector = h.TreatmentSelector(h.SurvivalSnipper(features=features))
-    selector.fit(data.X[:200], data.y[:200], data.clinical.arm[:200])
-    return np.mean(selector.predict(data.X[200:]) != "no preference")
-
-
-def gain_claimed(seed, ratios):
-    data = simulate_cohort(
-        200, 100, (1, 3), separation=1.5, treatment_ratios=ratios, random_state=seed
-    )
-    gain = h.TreatmentSelector().cross_validate(
-        data.X, data.y, data.clinical.arm, random_state=seed
-    )
-    return gain.ci_low[0] > 0
-
-
-def selector():
-    header("`TreatmentSelector`, 500 cohorts of 200", "Share", "Target")
-    for features in ("variance", "survival"):
-        for separation in (0.5, 1.5):
-            share = mean_over(500, needless_preference, features=features, separation=separation)
-            title = f"Preference without treatment effect; {features}, separation {separation}"
-            row(title, f"{share:.1%}", "≤ 10%")
-    for title, ratios in [
-        ("no treatment effect", (1, 1)),
-        ("one arm better for all", (2, 2)),
-        ("opposite hazard ratios of 3", (3, 1 / 3)),
-    ]:
-        row(
-            f"Cohorts whose gain has an interval above 0; {title}",
-            f"{mean_over(500, gain_claimed, ratios=ratios):.1%}",
-            "",
-        )
-
-
 def estimators():
     header("`permutation_test`, 500 null cohorts", "Rejects at 5%", "Target")
     for title, design, settings in [
@@ -166,7 +128,6 @@ if __name__ == "__main__":
     parts = {
         "snip": snip,
         "arms": arms,
-        "selector": selector,
         "estimators": estimators,
         "cohorts": real_cohorts,
     }

@@ -93,7 +93,7 @@ def interaction_pvalue(arms: Comparison, traits: Floats) -> float:
     """
     scores, covariance = interaction_scores(arms, traits)
     variances = np.linalg.eigvalsh(covariance)
-    return chi_square_sum_tail(scores @ scores, variances[variances > 1e-6])
+    return chi_square_sum_tail(float(scores @ scores), variances[variances > 1e-6])
 
 
 def chi_square_sum_tail(value: float, weights: Floats) -> float:

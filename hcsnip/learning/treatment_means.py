@@ -49,7 +49,7 @@ def advantages(arms: Comparison, horizon: float) -> Floats:
     arm, times = (
         take_out(arms.nuisance, v) for v in (arms.first_arm, restricted_times(arms, horizon))
     )
-    weights = arm / max(np.mean(arm**2), 1e-12)
+    weights = arm / max(float(np.mean(arm**2)), 1e-12)
     overall = np.mean(weights * times)
     return overall + weights * (times - overall * arm)
 

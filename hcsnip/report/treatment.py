@@ -40,7 +40,7 @@ def report_treatment(
     """Fit, test and describe the rule. Without `recommend_new`, the cohort itself is advised."""
     X, y, clinical, batch = run.cohort.X, run.cohort.y, run.cohort.clinical, run.cohort.batch
     adjustment = {"covariates": clinical[list(covariates)] if covariates else None, "batch": batch}
-    given = {"strata": run.stratum, "horizon": horizon, **adjustment}
+    given: dict[str, Any] = {"strata": run.stratum, "horizon": horizon, **adjustment}
     run.announce("Finding subtypes in each arm, and cross-validating the rule")
     model = TreatmentSelector(run.snipper).fit(X, y, arm, **given)
     own_advice = model.summary().iloc[model.groups_].set_axis(X.index)

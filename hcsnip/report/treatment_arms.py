@@ -13,7 +13,7 @@ from hcsnip.estimators.treatment_tables import DIFFERENCE_COLUMNS, NO_PREFERENCE
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.plots.forest import estimate_in_words, ratio_in_words
 from hcsnip.plots.style import new_figure
-from hcsnip.report.wording import capital, listed, number, ratios, whole, with_unit
+from hcsnip.report.wording import capital, listed, number, ratios, with_unit
 from hcsnip.support.types import Bools
 
 
@@ -74,8 +74,7 @@ class Arms:
         form = "{:z,.0f}" if horizon >= 200 else "{:z.1f}" if horizon >= 10 else "{:z.2f}"
         differences = effects[DIFFERENCE_COLUMNS].to_numpy(float)
         return {
-            f"Patients on {self.first}": effects["n_1"].map(whole),
-            f"Patients on {self.second}": effects["n_2"].map(whole),
+            "Patients": [f"{row.n_1:,}\u00a0+\u00a0{row.n_2:,}" for row in effects.itertuples()],
             "Hazard ratio": ratios(effects),
             with_unit("Time added", self.time_unit): [
                 estimate_in_words(d, form) for d in differences
@@ -85,6 +84,7 @@ class Arms:
     def legend(self, horizon: float) -> str:
         """What `columns` mean."""
         return (
+            f"Patients are those on {self.first}, plus those on {self.second}. "
             f"A hazard ratio below 1 favours {self.first}. The time added is the mean survival up "
             f"to time {number(horizon)} on {self.first}, less that on {self.second}. Brackets hold "
             f"95% intervals.{self.adjustment and f' Estimates are {self.adjustment}.'}"
@@ -100,7 +100,7 @@ class Arms:
         )
 
     def curves_of(self, parts: Mapping[str, Bools]) -> Figure:
-        """A panel for each named part of the patients, all on one time axis."""
+        """A panel for each named part of the patients."""
         n_columns = min(len(parts), 2)
         n_rows = -(-len(parts) // n_columns)
         figure = new_figure((4.5 * n_columns, 3.5 * n_rows))
@@ -109,5 +109,4 @@ class Arms:
             ax = figure.add_subplot(n_rows, n_columns, position)
             self.curves(rows, title, ax)
             ax.legend_ = None  # The numbers at risk name the colours.
-            ax.set_xlim(self.y["time"].max() * -0.02, self.y["time"].max() * 1.03)
         return figure

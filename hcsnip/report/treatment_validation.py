@@ -132,7 +132,7 @@ def _by_advice(arms: Arms, judged: pd.DataFrame, advised: pd.Series) -> Section:
     horizon, table = judged["horizon"].iloc[0], judged.drop(columns=_OF_THE_RULE)
     usual = {WHOLE_TRIAL: "Whole trial", NO_PREFERENCE: "No preference"}
     names = {advice: usual.get(advice, f"Advised {arm_name(advice)}") for advice in table.index}
-    shown = {"Patients": list(names.values()), **arms.columns(table, horizon)}
+    shown = {"Compared": list(names.values()), **arms.columns(table, horizon)}
     rows = table.reset_index()
     blocks: list[Block] = [
         Text(

@@ -110,7 +110,10 @@ class Placed:
         self.components = self.rows @ self.axes
         self.guide = left_out(self.components, self.excess, self.nuisance)
         self.score = left_out(self.rows, self.excess, self.nuisance)
-        squares = np.array([(self.guide**2).sum(), (self.components**2).sum()]) / len(X)
+        pull = smoother(self.components, self.nuisance)
+        self.by_chance = np.trace(pull @ pull) * residuals(self.excess, self.nuisance).var()
+        strength = max((self.guide**2).sum(), self.by_chance / 2)
+        squares = np.array([strength, (self.components**2).sum()]) / len(X)
         self.factors = np.sqrt(np.array([guidance, 1]) / (1 + guidance) / squares)
         self.points = self._points(self.guide, self.components)
 

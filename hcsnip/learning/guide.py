@@ -16,6 +16,9 @@ from hcsnip.support.types import Floats
 
 # Mutations and copy number seldom predict as well as measured amounts do.
 _WEIGHT_OF_CALLS = 0.5
+# A guide far weaker than chance holds little but the mirror image of each left-out outcome. It is
+# stretched no more than one with this share of chance's variance.
+_WEAKEST_GUIDE = 0.5
 
 
 class Placement(NamedTuple):
@@ -43,13 +46,16 @@ def place_patients(fold: Fold, excess: Floats, guidance: float) -> Placement:
         weights, own = _weigh_layers(fold, summaries[:, starts + GUIDE], excess)
         guide, score = ((filled[:, starts + part] * own).sum(axis=1) for part in (GUIDE, SCORE))
     components = weighted_components(filled, fold.widths, weights)
-    factors = _factor(guide, guidance / (1 + guidance)), _factor(components, 1 / (1 + guidance))
-    space = Space(fold.widths, weights, *factors, covariance)
+    least = _WEAKEST_GUIDE * _squares_by_chance(fold, weights, excess)
+    stretch = _factor(guide, guidance / (1 + guidance), least)
+    space = Space(
+        fold.widths, weights, stretch, _factor(components, 1 / (1 + guidance)), covariance
+    )
     return Placement(space, summaries, guide, score, space.points(filled, guide))
 
 
-def _factor(values: Floats, variance: float) -> float:
-    total = np.vdot(values, values) / len(values)
+def _factor(values: Floats, variance: float, least_squares: float = 0) -> float:
+    total = max(float(np.vdot(values, values)), least_squares) / len(values)
     return float(np.sqrt(variance / total)) if total > 1e-24 else 0.0
 
 
@@ -83,11 +89,19 @@ def held_out_summaries(fold: Fold, excess: Floats) -> Floats:
     return summaries
 
 
+def _squares_by_chance(fold: Fold, weights: Floats, excess: Floats) -> float:
+    """The guide's sum of squares for outcomes of pure noise."""
+    return sum(
+        float((weight * layer.chance_spread) ** 2 / 2 * _own_excess(layer, excess).var())
+        for layer, weight in zip(fold.layers, weights, strict=True)
+        if len(layer.train)
+    )
+
+
 def chance_share(fold: Fold, placement: Placement, excess: Floats) -> float:
     """The share of the guide's variance that outcomes of pure noise would give it."""
-    by_chance = seen = 0.0
-    for layer, weight in zip(fold.layers, placement.space.layer_weights, strict=True):
-        by_chance += (weight * layer.chance_spread) ** 2 / 2 * _own_excess(layer, excess).var()
+    by_chance, seen = _squares_by_chance(fold, placement.space.layer_weights, excess), 0.0
+    for layer in fold.layers:
         guide = take_out(layer.guide.nuisance, placement.guide[layer.train])
         seen = max(seen, float(guide @ guide))
     return min(float(by_chance / seen), 1.0) if seen else 0.0

@@ -87,6 +87,8 @@ def _is_better(
     finer: Clusters, best: Clusters, guide: Floats, outcome: Outcome, settings: Settings
 ) -> bool:
     """Subtypes with gaps that hold most of the guide are split only if survival calls for it."""
+    if best.have_gaps and _runs_against(finer, best, guide, outcome.excess):
+        return False
     if len(finer.sizes) <= USUAL_COUNT and not (best.have_gaps and _holds_the_guide(best, guide)):
         return True
     if not finer.have_gaps:
@@ -96,6 +98,16 @@ def _is_better(
         both, 1
     )
     return bool(fine > coarse)
+
+
+def _runs_against(finer: Clusters, best: Clusters, guide: Floats, excess: Floats) -> bool:
+    """Whether the new boundaries put those with more events on the guide's better side.
+
+    Among patients who are much alike, leaving out an early death is what lowers a guide. A split
+    along that would sort them by their own outcomes, in reverse, and so seem to fit survival.
+    """
+    gained = finer.means(guide - best.means(guide)[best.labels])[finer.labels]
+    return bool(gained @ (excess - best.means(excess)[best.labels]) <= 0)
 
 
 def _holds_the_guide(clusters: Clusters, guide: Floats) -> bool:

@@ -69,6 +69,20 @@ def test_a_gap_that_does_not_matter_is_not_snipped():
     assert_array_equal(h.SurvivalSnipper().fit(data.X, data.y).labels_, data.clinical.subtype)
 
 
+@pytest.mark.parametrize("kind", ["two clear subtypes", "three", "one call"])
+def test_patients_who_are_much_alike_are_not_split_by_their_own_outcomes(kind):
+    """Their left-out guides differ by little else, so without signal such a split is tempting."""
+    ratios, relabelled = [], []
+    for seed in range(12):
+        hazards = [1] * (2 + (kind == "three"))
+        data = h.datasets.simulate_cohort(90, 200, hazards, separation=3, random_state=seed)
+        X = data.clinical[["subtype"]] if kind == "one call" else data.X
+        model = h.SurvivalSnipper(metric="euclidean").fit(X, data.y)
+        ratios.append(model.risk_[-1] / model.risk_[0])
+        relabelled.append(np.mean(model.predict(X) != model.labels_))
+    assert max(ratios) < 2.5 and np.mean(relabelled) < 0.03
+
+
 def test_a_continuum_gives_four_subtypes_that_keep_apart():
     data = h.datasets.simulate_cohort(150, 200, (1, 1), separation=0, random_state=0)
     for features in "survival", "all":

@@ -105,9 +105,7 @@ def test_curves_and_the_summary_follow_from_the_risks(fitted):
 
 def test_the_design_effect_is_the_guides_share_of_chance(fitted):
     model, _, _, placed, _ = fitted
-    pull = slow.smoother(placed.components, placed.nuisance)
-    guide, excess = (slow.residuals(v, placed.nuisance) for v in (placed.guide, placed.excess))
-    share = np.trace(pull @ pull) * excess.var() / (guide @ guide)
+    share = placed.by_chance / (slow.residuals(placed.guide, placed.nuisance) ** 2).sum()
     assert share < 1 and model.design_effect_ == pytest.approx(1 + share, rel=1e-3)
 
 

@@ -61,27 +61,6 @@ def candidates_from_labels(labels: Ints) -> Candidates:
     return Candidates(entry_start, clusters, cluster_start, members[kept], n_rows, 1, n)
 
 
-def select_candidates(candidates: Candidates, rows: Ints) -> Candidates:
-    """The set of just these candidates, with just the clusters that they use."""
-    first, second = np.divmod(rows, candidates.n_second)
-    entries = np.column_stack([first, candidates.n_first + second]).ravel()
-    slots, entry_start = _runs(candidates.entry_start, entries)
-    used, clusters = np.unique(candidates.clusters[slots], return_inverse=True)
-    positions, cluster_start = _runs(candidates.cluster_start, used)
-    entry_start = np.append(entry_start[::2], len(slots))
-    members = candidates.members[positions]
-    return Candidates(
-        entry_start, clusters, cluster_start, members, len(rows), 1, candidates.n_samples
-    )
-
-
-def _runs(starts: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """All positions in the `chosen` runs, one after another, and where each run then starts."""
-    sizes, joined = starts[chosen + 1] - starts[chosen], np.zeros(len(chosen) + 1, np.int64)
-    sizes.cumsum(out=joined[1:])
-    return (starts[chosen] - joined[:-1]).repeat(sizes) + np.arange(joined[-1]), joined
-
-
 @step
 def scramble(x: int) -> int:
     """A 64-bit key. Sums of these tell equal sets from different ones."""

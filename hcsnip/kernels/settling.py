@@ -16,11 +16,12 @@ _RUN_TOGETHER = 0.04  # of the squared distance between the closest two at the s
 _BORDERLAND = 0.3  # the middle part of the way from one centre to another
 
 
-@step
-def _squared_distances(axes: Floats, centres: Floats, apart: Floats) -> None:
+@kernel
+def squared_distances(axes: Floats, centres: Floats, apart: Floats) -> None:
+    """Write centres × patients. `axes` has a row per coordinate and a column per patient."""
     for g in range(len(centres)):
         for i in range(axes.shape[1]):
-            apart[g, i] = 1e-9
+            apart[g, i] = 0.0
         for j in range(len(axes)):
             centre = centres[g, j]
             for i in range(axes.shape[1]):
@@ -48,16 +49,18 @@ def _closest(centres: Floats) -> float:
 def settle(axes: Floats, centres: Floats, hardness: int, may_give_up: bool) -> bool:
     """Move `centres` until they rest, unless two run together. Returns whether they rest.
 
-    `axes` has a row per coordinate and a column per patient. The exponent is 1 + 2 ** −`hardness`.
+    The exponent is 1 + 2 ** −`hardness`.
     """
     k, n = len(centres), axes.shape[1]
     pull, total, root = np.empty((k, n)), np.empty(n), np.empty(n)
     too_close = _RUN_TOGETHER * _closest(centres)
     for number in range(_MOST_ROUNDS):
-        _squared_distances(axes, centres, pull)
+        squared_distances(axes, centres, pull)
         for i in range(n):
             total[i] = 0.0
         for g in range(k):
+            for i in range(n):
+                pull[g, i] += 1e-9
             for _ in range(hardness):
                 for i in range(n):
                     pull[g, i] *= pull[g, i]
@@ -94,7 +97,7 @@ def nearest_centres(axes: Floats, centres: Floats, labels: Ints) -> float:
     """Write each patient's nearest centre; return the share who lie about midway to the next."""
     k, n = len(centres), axes.shape[1]
     apart, between = np.empty((k, n)), np.zeros((k, k))
-    _squared_distances(axes, centres, apart)
+    squared_distances(axes, centres, apart)
     for g in range(k):
         for other in range(k):
             between[g, other] = _between(centres, g, other)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from hcsnip.kernels.candidates import candidate_labels, select_candidates
+from hcsnip.kernels.candidates import candidate_labels
 from hcsnip.kernels.distances import CORRELATIONS, distances
 from hcsnip.kernels.linkage import build_tree
 from hcsnip.kernels.quality import quality_scores
+from hcsnip.kernels.settling import squared_distances
+from hcsnip.kernels.sized_snips import best_of_size, with_sizes
 from hcsnip.kernels.tree import cut_into
 from hcsnip.learning.outcome import Outcome
 from hcsnip.learning.settings import Settings
@@ -16,18 +18,16 @@ from hcsnip.support.types import Floats, Ints
 # The snips only start the centres off, so the tree of a large cohort is grown on a part of it.
 _MOST_LEAVES = 250
 _MOST_BRANCHES = 30
-_SIZES_AT_ONCE = 4
+_SIZES_AT_ONCE = 3
 
 
 def point_distances(points: Floats, metric: str) -> Floats:
     """Between profiles of length 1, a squared distance is twice 1 − correlation."""
-    return distances(points, metric="sqeuclidean" if metric in CORRELATIONS else metric)
-
-
-def _ranks(values: Floats) -> Ints:
-    values = np.round(np.where(values == values, values, -np.inf), 9)
-    ordered = np.sort(values)
-    return ordered.searchsorted(values) + ordered.searchsorted(values, "right")
+    if metric not in CORRELATIONS:
+        return distances(points, metric=metric)
+    apart = np.empty((len(points), len(points)))
+    squared_distances(np.ascontiguousarray(points.T), np.ascontiguousarray(points), apart)
+    return apart
 
 
 class Snips:
@@ -59,20 +59,15 @@ class Snips:
         return cut_into(self.tree, n_clusters) if labels is None else labels
 
     def _choose(self, wanted: range) -> None:
-        entries, split = self.candidates.entry_sizes, self.candidates.n_first
-        sizes = np.add.outer(entries[:split], entries[split:]).ravel()
-        rows = np.flatnonzero((sizes >= wanted.start) & (sizes < wanted.stop))
         self._best |= dict.fromkeys(wanted)
-        if len(rows) == 0:
+        chosen = with_sizes(self.candidates, wanted[0], wanted[-1])
+        if chosen.n_candidates == 0:
             return
-        chosen, sizes = select_candidates(self.candidates, rows), sizes[rows]
         fit = self.outcome.scores(chosen, 1)
         quality = quality_scores(chosen, self.dis, self.settings.quality, self.points)
-        for k in set(sizes.tolist()):
-            own = np.flatnonzero(sizes == k)
-            if len(own) > 1:  # survival breaks a tie
-                own = own[[np.argmax(_ranks(fit[own]) * 1.0001 + _ranks(quality[own]))]]
-            self._best[k] = candidate_labels(chosen, own)[0]
+        for k, labels in zip(wanted, np.empty((len(wanted), len(self.rows)), int), strict=True):
+            if best_of_size(chosen, k, fit, quality, labels):
+                self._best[k] = labels
 
     def best_cut(self, smallest: int) -> Ints:
         """The cut at one height that fits survival best."""

@@ -65,7 +65,9 @@ def run(args: argparse.Namespace) -> None:
     report_treatment(plan, args.out, arm, args.horizon, advise, args.covariates, describe)
 
 
-def two_arms(cohort: "Cohort", column: str, chosen: list[str] | None) -> "tuple[Cohort, Any]":
+def two_arms(
+    cohort: "Cohort", column: str, chosen: list[str] | None, asker: str = "--arms"
+) -> "tuple[Cohort, Any]":
     """The patients of the two arms, with the others counted as left out, and their arms."""
     import pandas as pd
 
@@ -80,7 +82,7 @@ def two_arms(cohort: "Cohort", column: str, chosen: list[str] | None) -> "tuple[
     if chosen is None and len(counts) > 2:
         raise InputError(f"{found}. Choose two with --arms A B.")
     if chosen is not None and len(set(chosen) & set(counts.index)) < 2:
-        raise InputError(f"{found}. --arms needs two of these; got {some(chosen)}.")
+        raise InputError(f"{found}. {asker} needs two of these; got {some(chosen)}.")
     kept = arm.isin(chosen or counts.index)
     if kept.all():
         return cohort, arm

@@ -17,7 +17,7 @@ from hcsnip.estimators.treatment_input import (
     check_horizon,
     refuse_confounded,
 )
-from hcsnip.estimators.treatment_tables import RANDOMISED, rule_tables
+from hcsnip.estimators.treatment_tables import RANDOMISED, follow_up_totals, rule_tables
 from hcsnip.estimators.treatment_validation import RuleValidator
 from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import model_of
@@ -154,6 +154,7 @@ class TreatmentSelector(RuleValidator):
             "interaction_pvalue": rule.interaction_pvalue,
             "balance_pvalue": trial.balance_pvalue(),
             "horizon": limit,
+            **follow_up_totals(patients.survival, in_second),
             "has_strata": strata is not None,
             "has_covariates": covariates is not None,
             "has_batch": batch is not None,

@@ -9,7 +9,8 @@ from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.learning.treatment_hazards import separate_ratios
 from hcsnip.learning.treatment_rule import Rule, clear_side, expected_differences
 from hcsnip.learning.treatment_validation import plain_comparison
-from hcsnip.support.types import Floats, Ints
+from hcsnip.support.outcome import Survival
+from hcsnip.support.types import Bools, Floats, Ints
 
 NO_PREFERENCE = "no preference"
 RANDOMISED = "assumes randomised arms"
@@ -45,6 +46,15 @@ def rule_tables(rule: Rule, horizon: float) -> dict[str, pd.DataFrame]:
         pd.Index([WHOLE_TRIAL, WITHIN_GROUPS], name="compared"),
     )
     return {"comparison": comparison.reset_index(), "overall": overall}
+
+
+def follow_up_totals(survival: Survival, in_second: Bools) -> dict[str, float]:
+    """Enough to know the training trial again, and nothing about any one patient."""
+    return {
+        f"{name}_{number}": float(values[arm].sum())
+        for number, arm in enumerate((~in_second, in_second), 1)
+        for name, values in (("total_time", survival.time), ("events", survival.event))
+    }
 
 
 def _ratios(logs: Floats) -> Floats:

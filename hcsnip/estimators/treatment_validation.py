@@ -8,11 +8,14 @@ from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike,
 from hcsnip.estimators.training import check_patients
 from hcsnip.estimators.treatment_advice import Adviser
 from hcsnip.estimators.treatment_input import check_arms, check_horizon, refuse_confounded
+from hcsnip.learning.cohort import Patients
 from hcsnip.learning.treatment_arms import membership
 from hcsnip.learning.treatment_gain import follow, rule_gain
 from hcsnip.learning.treatment_hazards import Comparison
 from hcsnip.learning.treatment_validation import plain_comparison, trend_pvalue
 from hcsnip.support.checks import Profiles
+from hcsnip.support.errors import InputError
+from hcsnip.support.types import Bools
 
 
 class RuleValidator(Adviser):
@@ -30,7 +33,7 @@ class RuleValidator(Adviser):
         """Judge the rule in another randomised trial of the same two arms.
 
         Nothing is refitted, so nothing is optimistic. Training patients are refused, but a rule
-        that was loaded from a file cannot recognise them.
+        that was loaded from a file recognises only its whole trial.
 
         Parameters
         ----------
@@ -77,9 +80,7 @@ class RuleValidator(Adviser):
         patients = check_patients([rows], y, strata, covariates, None)
         in_second, _ = check_arms(arm, patients, self.arms_)
         refuse_confounded(patients, in_second)
-        if self._training is not None:
-            found = self._training.compare(self.model_.layers, X, patients.survival)
-            self._training.refuse(patients.names, patients.survival, found)
+        self._refuse_training_patients(X, patients, in_second)
         limit = check_horizon(horizon, patients.survival, in_second)
 
         preferred, names = tables.preferences(self.comparison_)[groups], self.arms_
@@ -106,3 +107,17 @@ class RuleValidator(Adviser):
             share_switched=np.mean(chosen != better),
             interaction_pvalue=trend_pvalue(compared[0], predicted, clusters),
         )
+
+    def _refuse_training_patients(
+        self, X: ProfilesLike, patients: Patients, in_second: Bools
+    ) -> None:
+        if self._training is not None:
+            found = self._training.compare(self.model_.layers, X, patients.survival)
+            self._training.refuse(patients.names, patients.survival, found)
+        totals = tables.follow_up_totals(patients.survival, in_second)
+        known = self._tables.get("trial", pd.DataFrame([{}])).reindex(columns=list(totals))
+        if np.allclose(known.to_numpy(float), list(totals.values()), rtol=1e-9):
+            raise InputError(
+                "This is the trial that the rule was learned from, which cannot validate it. Give "
+                "another trial, or go by the cross-validated gain."
+            )

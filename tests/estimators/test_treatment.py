@@ -103,6 +103,8 @@ def test_layers_with_gaps_and_batches(trial, tmp_path):
     assert_frame_equal(loaded.recommend(new), selector.recommend(new))
     assert_frame_equal(loaded.overall_, selector.overall_)
     assert loaded.interaction_pvalue_ == selector.interaction_pvalue_
+    with pytest.raises(h.InputError, match="the trial that the rule was learned from"):
+        loaded.validate(layers, trial.y, arm)
 
 
 def test_covariates_remove_a_confounded_effect(trial):

@@ -87,7 +87,7 @@ def test_adjusted_fit_with_settings(home, cohort):
     assert "ridge" not in page
 
     line = "predict adjusted/model.json new.csv"
-    assert "adjusted for 'age', 'stage'" in hcsnip(home, line, 1).err
+    assert list(hcsnip(home, line).table["cluster"]) == list(model.predict(X.loc[["P5", "P2"]]))
     new = pd.DataFrame({"age": [71, 45], "stage": ["2", "1"]}, pd.Index(["P2", "P5"], name="id"))
     new.to_csv(home / "covariates.csv")
     table = hcsnip(home, f"{line} --covariates covariates.csv").table.set_index("sample")

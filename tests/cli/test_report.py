@@ -57,6 +57,17 @@ def test_one_call_from_python(home, cohort, fitted):
         subtype_report(model, data, covariates="age")
 
 
+def test_after_a_screen_the_report_shows_held_out_labels_and_the_subtypes_interval(cohort):
+    X, y, clinical = cohort
+    model = SurvivalSnipper(n_features=10, n_clusters=4).fit(X, y)
+    data = SimpleNamespace(X=X, y=y, clinical=clinical)
+    saved = subtype_report(model, data, n_permutations=1, random_state=0).summary
+    sizes = np.bincount(model.held_out_labels_)[1:].tolist()
+    assert [row["size"] for row in saved["cox"]] == sizes != model.summary()["size"].tolist()
+    folds = model.cross_validate(X, y, random_state=0)
+    assert list(saved["c_index_interval"]) == pytest.approx([folds.ci_low, folds.ci_high])
+
+
 def test_adjusted_and_unadjusted_figures_are_labelled(cohort):
     _, y, clinical = cohort
     given = {"covariates": clinical[["age"]], "strata": clinical[["centre"]]}

@@ -15,6 +15,7 @@ import hcsnip as h
 from hcsnip.estimators.parameters import check_settings
 from hcsnip.kernels.settling import nearest_centres, settle
 from hcsnip.learning.outcome import Outcome
+from hcsnip.learning.settling import choose_clusters
 from hcsnip.learning.snips import Snips
 from hcsnip.method.cox_regression import CoxRegression
 from hcsnip.support.outcome import Survival
@@ -67,6 +68,16 @@ def test_gaps_that_matter_to_survival_set_the_number(hazards):
 def test_a_gap_that_does_not_matter_is_not_snipped():
     data = h.datasets.simulate_cohort(200, 100, (1, 9), separation=2, nuisance=2, random_state=0)
     assert_array_equal(h.SurvivalSnipper().fit(data.X, data.y).labels_, data.clinical.subtype)
+
+
+@pytest.mark.parametrize(("held", "expected"), [(0.75, 4), (0.85, 2)])
+def test_two_groups_are_split_if_they_hold_under_four_fifths_of_the_guide(held, expected):
+    side, along = np.tile([-1, 1], 50), np.linspace(-(3**0.5), 3**0.5, 100)
+    guide = held**0.5 * side + (1 - held) ** 0.5 * along
+    points, settings = np.column_stack([guide, side]) / 2**0.5, check_settings(h.SurvivalSnipper())
+    outcome = Outcome(Survival(np.random.default_rng(0).random(100), side != 0), None, guide)
+    snips = Snips(points, guide, outcome, settings)
+    assert len(choose_clusters(points, guide, snips, outcome, settings).sizes) == expected
 
 
 @pytest.mark.parametrize("kind", ["two clear subtypes", "three", "one call"])

@@ -184,3 +184,13 @@ def test_outcomes_are_compared_within_strata_within_batches(blurred):
     slower = blurred.y.assign(time=blurred.y.time * 7.0 ** (2 * study + sex))
     models = [h.SurvivalSnipper().fit(blurred.X, y, sex, batch=study) for y in (blurred.y, slower)]
     assert_allclose(models[0].risk_, models[1].risk_)
+
+
+def test_a_batchs_units_give_it_no_more_say_in_the_features_weights(blurred):
+    study = np.arange(90) % 2
+    X = blurred.X * np.random.default_rng(0).uniform(0.3, 3, (2, 30))[study]
+    models = [
+        h.SurvivalSnipper().fit(own, blurred.y, batch=study)
+        for own in (X, X.mul(50**study, axis=0))
+    ]
+    assert_allclose(models[0].risk_, models[1].risk_)

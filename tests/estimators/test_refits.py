@@ -4,6 +4,8 @@ A cohort's scale is learned once, without outcomes. Here every part has the same
 fold must give exactly what `fit` and `predict` give.
 """
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,6 +124,32 @@ def test_added_value_is_the_gain_over_a_cox_model_of_the_covariates(X, blurred):
     before, after = averaged(y, clinical), averaged(y, combined)
     expected = [before[0], result.c_index, after[0], *interval(after - before)]
     assert_allclose(result.added_value, expected)
+
+
+def test_after_a_screen_held_out_labels_are_those_of_matched_refits(X, blurred, monkeypatch):
+    monkeypatch.setattr(
+        "hcsnip.learning.fitting.fixed_folds", lambda _, rows, n: draw_folds(len(rows), 3, 1, 0)
+    )
+    snipper, y = h.SurvivalSnipper(n_features=10, n_clusters=5), blurred.y
+    model, orders = clone(snipper).fit(X, y), np.array(list(permutations(range(1, 6))))
+    for train, test in PARTS:
+        refit = clone(snipper).fit(X[train], y[train])
+        kept = (orders[:, refit.labels_ - 1] == model.labels_[train]).sum(axis=1)
+        best = orders[kept == kept.max()][:, refit.predict(X[test]) - 1]
+        assert model.held_out_labels_[test].tolist() in best.tolist()
+
+
+def test_after_a_screen_the_statistic_sums_held_out_risks_over_repeats(blurred, monkeypatch):
+    splits, y, expected = draw_folds(90, 2, 2, 0), blurred.y, np.zeros(90)
+    monkeypatch.setattr("hcsnip.estimators.significance.fixed_folds", lambda *_: splits)
+    first, second = (np.isin(np.arange(90), splits[i][0]) for i in (0, 2))
+    X, snipper = slow.alike_in(blurred.X, 2 * first + second), h.SurvivalSnipper(n_features=10)
+    for train, test in splits:
+        refit = clone(snipper).fit(X.iloc[train], y.iloc[train])
+        score = slow.Placed(X.iloc[train][refit.features_], y.iloc[train]).score
+        expected[test] += slow.group_means(score, refit.labels_)[refit.predict(X.iloc[test]) - 1, 0]
+    found = h.permutation_test(snipper, X, y, n_permutations=1).statistic
+    assert found == pytest.approx(np.corrcoef(expected, slow.excess_events(y))[0, 1])
 
 
 def test_leaving_out_each_batch(X, blurred):

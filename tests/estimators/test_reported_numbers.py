@@ -33,6 +33,17 @@ def test_labels_margins_and_scores_from_the_definitions(metric, n_features, adju
     assert_array_equal(found.risk, model.risk_[found.cluster - 1])
 
 
+@pytest.mark.parametrize(("metric", "power"), [("cor", 0.5), ("euclidean", 1)])
+def test_gaps_do_not_draw_a_patient_towards_the_middle(blurred, metric, power):
+    X, y, new = blurred.X[:80], blurred.y[:80], blurred.X[80:]
+    model, placed = h.SurvivalSnipper(metric=metric).fit(X, y), slow.Placed(X, y, metric=metric)
+    gappy = new.mask(np.add.outer(np.arange(10), np.arange(30)) % 5 == 0)
+    filled = np.where(gappy.isna(), slow.clipped(X, X).mean(axis=0), new)
+    rows = (slow.profiles(X, filled, metric) / 0.8**power - placed.mean) / placed.size
+    expected = rows @ slow.ridge(placed.rows, placed.excess, placed.nuisance)
+    assert_allclose(model.risk_score(gappy), model.model_.prognosis.slope * expected)
+
+
 def test_markers_are_the_largest_values_of_cohens_d(blurred):
     X, model = blurred.X, h.SurvivalSnipper().fit(blurred.X, blurred.y)
     for cluster, found in model.markers(X, 4).groupby("cluster"):

@@ -16,6 +16,7 @@ from .readers import read_cohort as read_cohort
 from .readers import read_profiles as read_profiles
 from .readers.gene_sets import read_gene_sets as read_gene_sets
 from .report.notebook import subtype_report as subtype_report
+from .report.notebook import validation_report as validation_report
 from .rstyle.cluster_pred import cluster_pred as cluster_pred
 from .rstyle.entropy_plot import EnvioPlot as EnvioPlot
 from .rstyle.forest import RSF_eval as RSF_eval

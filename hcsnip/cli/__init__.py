@@ -20,6 +20,7 @@ COMMANDS = {
     "demo": "find subtypes in a bundled breast cancer cohort",
     "fit": "go from a profile matrix and a clinical table to subtypes and a report",
     "predict": "assign new patients with a saved model",
+    "validate": "judge a saved model in an external cohort",
     "adapt": "carry a saved model to another platform",
     "panel": "give a saved model's subtypes from a few features",
     "treat": "choose between two treatments by subtype",

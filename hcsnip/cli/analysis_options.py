@@ -1,4 +1,4 @@
-"""What `fit` and `treat` share: the model's settings, the test, and where results go."""
+"""What the commands that write a report share: settings, the test, and where results go."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -19,6 +19,7 @@ from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS
 
 if TYPE_CHECKING:
+    from hcsnip.estimators.snipper import SurvivalSnipper
     from hcsnip.readers import Cohort
     from hcsnip.report.run import Run
 
@@ -44,13 +45,12 @@ def _label(text: str) -> tuple[str, str]:
     return column, name
 
 
-def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> Any:
-    """Add the cohort and the shared options; return the group of the model's settings."""
+def add_report_arguments(parser: argparse.ArgumentParser, strata: str) -> None:
+    """The cohort, and what every report needs. `strata` is the help on that option."""
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="folder for the results")
-    add("--permutations", type=whole_number(1), default=999, metavar="N", help="default: 999")
     add("--seed", type=whole_number(0), default=0, metavar="N", help="default: 0")
-    add("--strata", **COLUMNS, help="shuffle only within the groups that these columns form")
+    add("--strata", **COLUMNS, help=strata)
     add("--time-unit", metavar="WORD", help="for labels, such as months (default: from the column)")
     add(
         "--label",
@@ -63,6 +63,13 @@ def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> An
     )
     add_cohort_arguments(parser)
 
+
+def add_analysis_arguments(parser: argparse.ArgumentParser, features: str) -> Any:
+    """Add the cohort and the shared options; return the group of the model's settings."""
+    add_report_arguments(parser, "shuffle only within the groups that these columns form")
+    parser.add_argument(
+        "--permutations", type=whole_number(1), default=999, metavar="N", help="default: 999"
+    )
     # A setting that is not given stays out of `args`, so the estimator's default holds.
     settings = parser.add_argument_group("model", argument_default=argparse.SUPPRESS)
     add = settings.add_argument
@@ -100,14 +107,16 @@ def load_with(args: argparse.Namespace, **columns: Sequence[str]) -> "Cohort":
     """The cohort of patients who have the strata and the columns of these further options."""
     from hcsnip.support.checks import check_count
 
-    check_count(args.permutations, "--permutations", most=MAX_PERMUTATIONS)
+    check_count(getattr(args, "permutations", 1), "--permutations", most=MAX_PERMUTATIONS)
     columns = {"strata": args.strata, **columns}
     check_roles(args, **columns)
     return load_cohort(args, [name for names in columns.values() for name in names])
 
 
-def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
-    """The run that the options ask for, once it is sure that its results can be saved."""
+def plan_run(
+    args: argparse.Namespace, cohort: "Cohort", fitted: "SurvivalSnipper | None" = None
+) -> "Run":
+    """The run that the options ask for, or of a `fitted` model, once its results can be saved."""
     from hcsnip.estimators.snipper import SurvivalSnipper
     from hcsnip.report.folder import check_writable
     from hcsnip.report.patients import unit_in
@@ -124,11 +133,11 @@ def plan_run(args: argparse.Namespace, cohort: "Cohort") -> "Run":
         settings["log"] = LOG[settings["log"]]
     return Run(
         cohort,
-        snipper.set_params(**settings),
+        fitted or snipper.set_params(**settings),
         sources=file_names(args),
         outcome=describe_outcome(args, names.__getitem__),
         time_unit=args.time_unit or unit_in(time) or names.get(time, time),
-        n_permutations=args.permutations,
+        n_permutations=0 if fitted else args.permutations,
         seed=args.seed,
         announce=say,
         strata=args.strata,

@@ -1,16 +1,13 @@
-"""`hcsnip demo`: the published method, and then the report, on a bundled cohort."""
+"""`hcsnip demo`: subtypes and their report, for a bundled cohort."""
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hcsnip.cli.console import say
 
-if TYPE_CHECKING:
-    from hcsnip.datasets.dataset import Dataset
-
 _SEED = 0
-_REPORT_PERMUTATIONS = 99
+_PERMUTATIONS = 199
+_FIVE_YEARS = 5 * 365.25
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,42 +26,29 @@ def run(args: argparse.Namespace) -> None:
     from hcsnip import SurvivalSnipper, datasets
     from hcsnip.readers import Cohort
     from hcsnip.report.folder import check_writable
+    from hcsnip.report.request import Request
     from hcsnip.report.run import Run
     from hcsnip.report.subtypes import report_subtypes
+    from hcsnip.report.wording import number
 
     check_writable(args.out)
     data = datasets.load_breast_cancer()
-    _snip_and_test(data)
-    say(
-        "\nAbove, the published method: all genes, tested on the same patients. The report's "
-        "differs: survival guides the tree, and it is tested on held-out patients."
-    )
+    say(f"{data!r} (distant metastases)")
     plan = Run(
         Cohort(data.X, data.clinical, pd.DataFrame(columns=["sample", "reason"]), data.y),
         SurvivalSnipper(random_state=_SEED),
         sources=[f"{data.name}, Desmedt et al. 2007"],
         outcome="distant metastasis",
         time_unit="days",
-        n_permutations=_REPORT_PERMUTATIONS,
+        n_permutations=_PERMUTATIONS,
         seed=_SEED,
         announce=say,
     )
-    report_subtypes(plan, args.out)
-
-
-def _snip_and_test(data: "Dataset") -> None:
-    from hcsnip import HCsnipper, perm_test
-    from hcsnip.estimators.tables import survival_by_cluster
-    from hcsnip.report.wording import median_time, number
-    from hcsnip.support.outcome import check_y
-
-    print(f"{data!r} (distant metastases)\n", flush=True)
-    snipped = HCsnipper(data.expr, minclus=5)
-    result = perm_test(snipped, data.surv_time, data.status, nperm=1000, random_state=_SEED)
-    table = survival_by_cluster(result.best, check_y(data.y, len(data.y)), result.best.max())
-    table["median survival (days)"] = table.pop("median_survival").map(median_time)
-    print(table.reset_index().to_string(index=False))
-    print(f"\nnaive p = {number(result.obs_p)} (ignores that survival chose these clusters)")
-    print(
-        f"corrected p = {number(result.pvalue)} ({len(result.perm_p):,} permutations)", flush=True
-    )
+    report = report_subtypes(plan, args.out, Request(times=[_FIVE_YEARS, 2 * _FIVE_YEARS]))
+    at_times = report.tables["survival_at_times"]
+    table = report.tables["median_survival"].set_index("cluster")[["size", "events"]]
+    free = at_times[at_times["time"] == _FIVE_YEARS].set_index("cluster")["survival"]
+    table = table.set_axis(["patients", "metastases"], axis=1).rename_axis("subtype")
+    table["free of them at 5 years"] = free.map("{:.0%}".format)
+    print(f"\n{table.reset_index().to_string(index=False)}")
+    print(f"\ncorrected p = {number(report.summary['pvalue'])} ({_PERMUTATIONS} permutations)")

@@ -29,10 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_options(parser, joined=True)
 
 
-def add_model_arguments(parser: argparse.ArgumentParser, profiles: str) -> None:
+def add_model_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", metavar="MODEL", help="model.json from `hcsnip fit`, `treat`, `adapt` or `panel`"
     )
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, profiles: str) -> None:
+    add_model_file(parser)
     add_profile_arguments(parser, profiles)
 
 

@@ -1,7 +1,6 @@
 """`hcsnip validate` for a model from `hcsnip treat`: judge its rule in another trial."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hcsnip.cli.analysis_options import check_roles
@@ -37,8 +36,6 @@ def validate_rule(args: argparse.Namespace, model: "TreatmentSelector") -> None:
 
     if args.arm is None:
         raise InputError(f"The model chooses between {some(model.arms_)}: give --arm COLUMN.")
-    if args.out.resolve() == Path(args.model).resolve().parent:
-        raise InputError("--out is the model's own folder, whose results would be lost.")
     check_writable(args.out)
     columns = {"arm": [args.arm], "covariates": args.covariates, "strata": args.strata}
     check_roles(args, **columns)

@@ -6,17 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hcsnip.estimators.tables import C_COLUMNS, cluster_index, with_interval
-from hcsnip.kernels.harrell import Concordance
+from hcsnip.estimators.tables import cluster_index
+from hcsnip.kernels.harrell import (
+    C_COLUMNS,
+    FOLD_INFLATION,
+    Concordance,
+    gain_with_interval,
+    mean_over_folds,
+    with_interval,
+)
 from hcsnip.learning.cohort import Cohort
-from hcsnip.learning.cross_validation import HeldOut, mean_concordance
+from hcsnip.learning.cross_validation import HeldOut
 from hcsnip.support.checks import check_count
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Floats, Ints
+from hcsnip.tables.gain import ADDED_VALUE
 
 RISK_GROUPS = ("low", "middle", "high")
-# Folds share their training patients, so their mean varies more than their test patients explain.
-_FOLD_INFLATION = 1.5
 _MOST_TIMES = 400
 
 
@@ -92,10 +98,10 @@ class CrossValidation:
 
 def name_folds(cohort: Cohort, folds: list[HeldOut], by_batch: bool) -> CrossValidation:
     def mean(name: str | tuple[str, int]) -> Concordance:
-        return mean_concordance(folds, name, len(cohort))
+        return mean_over_folds(((fold.test, fold.concordance[name]) for fold in folds), len(cohort))
 
     names = ["subtypes", "score", "one_height"]
-    rows = [with_interval(mean(name), _FOLD_INFLATION) for name in names]
+    rows = [with_interval(mean(name), FOLD_INFLATION) for name in names]
     columns = {"snipped": "subtypes", "one_height": "one_height", "score": "score"}
     by_fold = {
         key: [fold.concordance[name].c_index for fold in folds] for key, name in columns.items()
@@ -103,12 +109,13 @@ def name_folds(cohort: Cohort, folds: list[HeldOut], by_batch: bool) -> CrossVal
     added_value = by_layer = None
     if cohort.patients.coding is not None:
         values = [mean(name).c_index for name in ("clinical", "subtypes", "combined")]
-        keys = ["c_clinical", "c_subtypes", "c_combined", "difference", "ci_low", "ci_high"]
-        added_value = pd.Series(values + _difference(mean("combined"), mean("clinical")), keys)
+        added_value = pd.Series(
+            values + gain_with_interval(mean("combined"), mean("clinical")), ADDED_VALUE
+        )
     if len(cohort.layers) > 1:
         layers = {
-            each.layer.name: with_interval(alone := mean(("alone", i)), _FOLD_INFLATION)
-            + _difference(mean(("together", i)), alone)
+            each.layer.name: with_interval(alone := mean(("alone", i)), FOLD_INFLATION)
+            + gain_with_interval(mean(("together", i)), alone)
             for i, each in enumerate(cohort.layers)
         }
         table = [*layers.values(), rows[1] + [np.nan] * 3]
@@ -125,11 +132,6 @@ def name_folds(cohort: Cohort, folds: list[HeldOut], by_batch: bool) -> CrossVal
         _by_batch(cohort, folds) if by_batch else None,
         by_layer,
     )
-
-
-def _difference(first: Concordance, second: Concordance) -> list[float]:
-    difference = Concordance(first.c_index - second.c_index, first.influence - second.influence)
-    return with_interval(difference, _FOLD_INFLATION, least=-1)
 
 
 def _first_repeat(cohort: Cohort, folds: list[HeldOut]) -> tuple[pd.DataFrame, pd.DataFrame]:

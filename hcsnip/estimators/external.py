@@ -1,5 +1,6 @@
 """What an external cohort says of a model's subtypes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.method.cox_regression import CoxRegression
 from hcsnip.model.inputs import UNNAMED, split_layers
 from hcsnip.model.layer import Layer, match_layers
+from hcsnip.model.scale_check import SMALLEST_BATCH
 from hcsnip.support.checks import as_floats
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
@@ -32,6 +34,15 @@ def take_rows(X: Any, rows: Ints) -> Any:
         for name, part in split_layers(X).items()
     }
     return parts.get(UNNAMED, parts)
+
+
+def by_study(X: Any, study: Ints | None, recenter: bool) -> Iterator[tuple[Ints, Any, bool]]:
+    """Each study's rows and profiles, and whether the model is to be adapted to it."""
+    if study is None:
+        yield np.arange(patients_of(X)[0]), X, recenter
+        return
+    for rows in (np.flatnonzero(study == code) for code in np.unique(study)):
+        yield rows, take_rows(X, rows), len(rows) >= SMALLEST_BATCH
 
 
 def nearest_neighbours(layers: list[Layer], X: Any) -> Ints:

@@ -10,8 +10,8 @@ from hcsnip.estimators.base import ModelEstimator
 from hcsnip.estimators.training import check_refit
 from hcsnip.learning.cohort import Patients
 from hcsnip.learning.cross_validation import cross_validate
-from hcsnip.learning.splits import draw_folds, splits_of
 from hcsnip.learning.stability import stability
+from hcsnip.method.folds import draw_folds, splits_of
 from hcsnip.support.checks import check_count, check_seed, match_samples
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Ints, Seed

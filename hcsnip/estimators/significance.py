@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.snipper import SurvivalSnipper
@@ -28,7 +29,21 @@ _STATISTICS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermutationTest:
-    """The observed `statistic`, which `label` describes, against its `null_distribution`."""
+    """The result of `permutation_test`.
+
+    Attributes
+    ----------
+    pvalue : float
+        The share of the shuffles, with the observed data as one more, that reach the statistic.
+    statistic : float
+        The observed value.
+    null_distribution : array
+        Its value in each shuffle.
+    seed : int
+        The `random_state` that repeats the test.
+    label : str
+        What the statistic is.
+    """
 
     pvalue: float
     statistic: float
@@ -46,6 +61,11 @@ class PermutationTest:
             f"{self.seed})\n{self.label}: {self.statistic:.3g}"
             f"{caution if self.label == _STATISTICS['arms'] else ''}"
         )
+
+    def _repr_html_(self) -> str:
+        row = {"p": self.pvalue, self.label: self.statistic}
+        counts = {"Permutations": len(self.null_distribution), "Seed": self.seed}
+        return str(pd.DataFrame([row | counts]).to_html(index=False, float_format="{:.3g}".format))
 
 
 def permutation_test(

@@ -1,7 +1,7 @@
 """`SurvivalSnipper`: prognostic subtypes as a scikit-learn estimator."""
 
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from hcsnip.model.saved import SavedModel
 from hcsnip.support.errors import InputError
 from hcsnip.support.per_sample import per_sample
 from hcsnip.support.types import Seed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class SurvivalSnipper(Validator, Describer):
@@ -71,7 +74,7 @@ class SurvivalSnipper(Validator, Describer):
         `labels_`, unless survival screened the features: then they come from fits without them.
     design_effect_ : float
         From 1 to 2: how many times the usual variance a comparison of those labels' survival has,
-        since the other patients' outcomes guided them. Pass it to `tables.cox_regression`.
+        since the other patients' outcomes guided them. `tables.cox_regression` allows for it.
     linkage_ : array
         The tree, as a SciPy linkage matrix. Neither it nor the labels are saved to a file.
 
@@ -171,9 +174,11 @@ class SurvivalSnipper(Validator, Describer):
         known = TrainingPatients(patients.names, patients.survival)
         self._training = known.with_sketches(model.layers, X, rows, len(rows))
         self._tables: dict[str, pd.DataFrame] = {}
-        self.labels_ = per_sample(clusters.labels + 1, patients.names)
-        self.held_out_labels_ = per_sample(fit.evidence.labels + 1, patients.names)
         self.design_effect_ = design_effect(prepared.cohort, fit)
+        self.labels_, self.held_out_labels_ = (
+            per_sample(labels + 1, patients.names, self.design_effect_)
+            for labels in (clusters.labels, fit.evidence.labels)
+        )
         self.linkage_ = dendrogram(placement.points, clusters, settings)
         announce_log(self, model.layers)
         return self
@@ -248,6 +253,28 @@ class SurvivalSnipper(Validator, Describer):
             )
             self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
         return self._tables["summary"].copy()
+
+    def plot(self) -> "Figure":
+        """Draw the training patients' survival by subtype, or a loaded model's expected `curves`.
+
+        Returns
+        -------
+        Figure
+            Kaplan-Meier curves of the `held_out_labels_`, with 95% bands and the numbers at risk.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> data = hcsnip.datasets.simulate_cohort(90, 60, random_state=0)
+        >>> figure = hcsnip.SurvivalSnipper().fit(data.X, data.y).plot()
+        """
+        from hcsnip.plots.survival import expected_survival, kaplan_meier
+
+        check_is_fitted(self)
+        if not hasattr(self, "held_out_labels_"):
+            return expected_survival(self.curves())
+        labels = np.asarray(self.held_out_labels_)
+        return kaplan_meier(*self._patients.survival, labels, bands=True, group_name="Subtype")
 
     def save(self, path: str | os.PathLike[str], *, test: Any = None) -> None:
         """Write the model to one JSON file, which holds no patient's identifier or profile.

@@ -3,19 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from hcsnip.kernels.harrell import Concordance
 from hcsnip.kernels.two_groups import RATIO_COLUMNS, hazard_ratio
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
-
-C_COLUMNS = ["c_index", "ci_low", "ci_high"]  # names for what `with_interval` returns
-
-
-def with_interval(estimate: Concordance, inflation: float = 1, least: float = 0) -> list[float]:
-    """A C-index, or a difference of two, with its 95% interval."""
-    width = 1.959964 * np.sqrt(inflation * estimate.influence @ estimate.influence)
-    return np.clip(estimate.c_index + width * np.array([0, -1, 1]), least, 1).tolist()
+from hcsnip.tables.markers import effect_sizes
 
 
 def cluster_index(n_clusters: int) -> pd.Index:
@@ -48,18 +40,11 @@ def ratios_by_cluster(
 
 
 def marker_table(values: Floats, names: pd.Index, labels: Ints, count: int) -> pd.DataFrame:
-    """Per cluster, the features of centred `values` that differ most from the other patients."""
-    n, squares = len(values), np.einsum("ij,ij->j", values, values)
-    mean, rows = values.mean(axis=0), []
-    for cluster in np.unique(labels):
-        inside = labels == cluster
-        size = np.count_nonzero(inside)
-        if size == n:
-            break
-        difference = (inside @ values / size - mean) * n / (n - size)
-        within = squares - n * mean**2 - difference**2 * size * (n - size) / n
-        effect = difference / np.sqrt(np.maximum(within, 1e-12 * squares + 1e-300) / (n - 2))
-        top = np.argsort(-np.abs(effect), kind="stable")[:count]
+    """Per cluster, the features that differ most from the other patients."""
+    clusters, codes = np.unique(labels, return_inverse=True)
+    found, rows = effect_sizes(values, codes, pd.Index(np.zeros(len(names)))), []
+    for cluster, difference, effect in zip(clusters, *found, strict=True):
+        top = np.argsort(-np.abs(effect), kind="stable")[: min(count, np.isfinite(effect).sum())]
         rows += [(cluster, names[j], difference[j], effect[j]) for j in top]
     return pd.DataFrame(rows, columns=["cluster", "feature", "difference", "effect_size"])
 

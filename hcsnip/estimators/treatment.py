@@ -21,10 +21,10 @@ from hcsnip.estimators.treatment_tables import RANDOMISED, follow_up_totals, rul
 from hcsnip.estimators.treatment_validation import RuleValidator
 from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import model_of
-from hcsnip.learning.splits import draw_folds
 from hcsnip.learning.treatment_arms import Trial
 from hcsnip.learning.treatment_gain import cross_validated_gain
 from hcsnip.learning.treatment_rule import learn_rule
+from hcsnip.method.folds import draw_folds
 from hcsnip.support.checks import check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.types import Seed

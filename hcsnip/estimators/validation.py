@@ -10,17 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from hcsnip.estimators import tables
 from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
-from hcsnip.estimators.external import adjusted_ratios, nearest_neighbours, patients_of, take_rows
+from hcsnip.estimators.external import adjusted_ratios, by_study, nearest_neighbours, patients_of
 from hcsnip.estimators.fingerprint import fingerprint
 from hcsnip.estimators.overlap import TrainingPatients, likeness
 from hcsnip.estimators.prediction import Predictor
 from hcsnip.estimators.shuffled import keep_shuffled
-from hcsnip.kernels.harrell import concordance
+from hcsnip.kernels.harrell import concordance, with_interval
 from hcsnip.kernels.logrank import logrank_pvalue
 from hcsnip.method.covariate_coding import CovariateCoding
 from hcsnip.model.inputs import covariate_table
 from hcsnip.model.model import Model
-from hcsnip.model.scale_check import SMALLEST_BATCH
 from hcsnip.support.checks import check_groups, row_names
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
@@ -257,9 +256,7 @@ class Validator(Predictor):
         labels, (score, is_in_group) = np.empty(len(study), int), np.empty((2, len(study)))
         # Only in format version 1 do the covariates take part in a patient's subtype.
         is_needed = self.covariate_names_ and not isinstance(self.model_, Model)
-        for rows in (np.flatnonzero(study == code) for code in np.unique(study)):
-            part = take_rows(X, rows) if is_batched else X
-            adapts = len(rows) >= SMALLEST_BATCH if is_batched else recenter
+        for rows, part, adapts in by_study(X, study if is_batched else None, recenter):
             own = clinical.iloc[rows] if is_needed and clinical is not None else None
             placed = self._place(part, own, adapts)
             labels[rows], score[rows] = placed.distances[0].argmin(axis=1) + 1, placed.risk_score
@@ -273,4 +270,4 @@ def _c_index(survival: Survival, risk: Floats, groups: Ints | None) -> list[floa
     estimate = concordance(*survival, risk, groups)
     if np.isnan(estimate.c_index):
         raise InputError("No patient in y outlives an event, so there is no pair to compare.")
-    return tables.with_interval(estimate)
+    return with_interval(estimate)

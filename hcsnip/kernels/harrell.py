@@ -1,11 +1,16 @@
 """Harrell's concordance index, and each patient's influence on it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from hcsnip.support.jit import kernel
 from hcsnip.support.types import Bools, Floats, Ints
+
+C_COLUMNS = ["c_index", "ci_low", "ci_high"]  # names for what `with_interval` returns
+# Folds share their training patients, so their mean varies more than their test patients explain.
+FOLD_INFLATION = 1.5
 
 
 class Concordance(NamedTuple):
@@ -58,3 +63,26 @@ def concordance(
 
 def harrell_c(time: Floats, event: Bools, risk: Floats, strata: Ints | None = None) -> float:
     return concordance(time, event, risk, strata).c_index
+
+
+def with_interval(estimate: Concordance, inflation: float = 1, least: float = 0) -> list[float]:
+    """A C-index, or a difference of two, with its 95% interval."""
+    width = 1.959964 * np.sqrt(inflation * estimate.influence @ estimate.influence)
+    return np.clip(estimate.c_index + width * np.array([0, -1, 1]), least, 1).tolist()
+
+
+def gain_with_interval(better: Concordance, base: Concordance) -> list[float]:
+    """The difference of two cross-validated C-indices of the same patients."""
+    difference = Concordance(better.c_index - base.c_index, better.influence - base.influence)
+    return with_interval(difference, FOLD_INFLATION, least=-1)
+
+
+def mean_over_folds(folds: Iterable[tuple[Ints, Concordance]], n: int) -> Concordance:
+    """Of the folds with a pair to compare, each given with its patients' rows among all `n`."""
+    usable = [(rows, fold) for rows, fold in folds if not np.isnan(fold.c_index)]
+    if not usable:
+        return Concordance(np.nan, np.full(n, np.nan))
+    influence = np.zeros(n)
+    for rows, fold in usable:
+        influence[rows] += fold.influence / len(usable)
+    return Concordance(float(np.mean([fold.c_index for _, fold in usable])), influence)

@@ -11,7 +11,7 @@ from hcsnip.learning.fitting import Fit, fit_fold
 from hcsnip.learning.guide import held_out_summaries
 from hcsnip.learning.settings import Settings
 from hcsnip.learning.settling import clusters_from
-from hcsnip.learning.splits import Split
+from hcsnip.method.folds import Split
 from hcsnip.model.prognosis import Prognosis
 from hcsnip.model.projection import SCORE
 from hcsnip.model.subtypes import Subtypes
@@ -90,16 +90,3 @@ def _concordance(patients: Patients, test: Ints, risk: Floats) -> Concordance:
         *patients.survival.take(rows), risk[has_risk], groups
     )
     return Concordance(c_index, influence)
-
-
-def mean_concordance(folds: Sequence[HeldOut], name: str | tuple[str, int], n: int) -> Concordance:
-    """The mean over the folds with a pair to compare, and the `n` patients' influence on it."""
-    usable = [fold for fold in folds if not np.isnan(fold.concordance[name].c_index)]
-    if not usable:
-        return Concordance(np.nan, np.full(n, np.nan))
-    influence = np.zeros(n)
-    for fold in usable:
-        influence[fold.test] += fold.concordance[name].influence / len(usable)
-    return Concordance(
-        float(np.mean([fold.concordance[name].c_index for fold in usable])), influence
-    )

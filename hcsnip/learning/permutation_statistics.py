@@ -12,7 +12,7 @@ from hcsnip.learning.outcome import Outcome, nuisance_columns, outcome_of
 from hcsnip.learning.recipe import Clustering, recipe
 from hcsnip.learning.ridge import take_out
 from hcsnip.learning.settings import Settings
-from hcsnip.learning.splits import Split
+from hcsnip.method.folds import Split
 from hcsnip.support.types import Floats, Ints
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hcsnip.learning.splits import Split
 from hcsnip.learning.treatment_arms import Trial
 from hcsnip.learning.treatment_hazards import Comparison
 from hcsnip.learning.treatment_means import advantages, mean_with_limits
 from hcsnip.learning.treatment_rule import learn_rule
+from hcsnip.method.folds import Split
 from hcsnip.support.errors import InputError
 from hcsnip.support.parallel import parallel_map
 from hcsnip.support.types import Bools, Floats, Ints

@@ -36,8 +36,8 @@ def kaplan_meier(
     time, event : array or Series
         Follow-up, and whether it ended in an event. At risk at t are those whose time is t or more.
     groups : array or Series
-        Cluster numbers from 1, or text; an ordered categorical keeps its order. Series are matched
-        by sample name, and arrays by position.
+        Cluster numbers from 1, or text; an ordered categorical keeps its order. Series, and a model's
+        own labels, are matched by sample name; other arrays by position.
     title, time_label : str
         The text above the figure and under the time axis.
     bands : bool
@@ -97,6 +97,17 @@ def kaplan_meier(
         reached = np.searchsorted(curve["time"], ticks * (1 - 1e-12))
         for tick, count in zip(ticks, np.append(curve["at_risk"], 0)[reached], strict=True):
             _table_cell(ax, str(count), tick, row, ha="center")
+    return figure
+
+
+def expected_survival(curves: pd.DataFrame) -> Figure:
+    """A model's `curves`, which have no patients behind them to count."""
+    figure, ax = style.get_axes(None)
+    for cluster, own in curves.groupby("cluster"):
+        look = {"color": style.cluster_color(cluster), "label": f"Subtype {cluster}"}
+        ax.step(own["time"], own["survival"], where="post", **look)
+    ax.set(ylim=(-0.02, 1.03), xlabel="Time", ylabel="Expected survival")
+    style.add_legend(ax)
     return figure
 
 

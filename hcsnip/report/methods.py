@@ -40,7 +40,7 @@ def snipping(settings: Facts, patients: str, is_stratified: bool) -> str:
         "For each number of clusters, the candidate with the best sum of two ranks was taken: by "
         f"the {settings['criterion']} of a {'stratified ' * is_stratified}Cox model on its "
         f"clusters, and by the cluster quality index “{settings['quality']}”. Its boundaries then "
-        "settled, as patients moved to the nearest centre.",
+        "settled by fuzzy c-means, and each patient joined the nearest centre.",
         f"The number of clusters was {USUAL_COUNT} unless gaps between the patients, or too few "
         "patients, spoke for another."
         if count == "auto"

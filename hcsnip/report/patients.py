@@ -29,8 +29,8 @@ class Patients:
 
     All tables have the index of `y`. `predicted` has a column for each time, and `strata` one for
     each grouping. `names` are the clinical columns' printed names, and `basis` is a sentence
-    on where the labels come from. `reference` is the subtype to compare with. `is_held_out` says
-    that the other patients' outcomes helped to make the labels: it is False for an external cohort.
+    on where the labels come from. `reference` is the subtype to compare with. `design_effect` is
+    above 1 if the other patients' outcomes helped to make the labels.
     """
 
     labels: pd.Series
@@ -44,7 +44,7 @@ class Patients:
     names: Mapping[str, str] = field(default_factory=dict)
     chosen_times: Sequence[float] = ()
     reference: Hashable | None = None
-    is_held_out: bool = True
+    design_effect: float = 1.0
 
     def name_of(self, column: str) -> str:
         name = self.names.get(column, column)

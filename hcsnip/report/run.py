@@ -77,20 +77,13 @@ class Run:
             **data,
         )
 
-    def summary(
-        self, model: SurvivalSnipper | TreatmentSelector, test: PermutationTest
-    ) -> dict[str, Any]:
+    @property
+    def cohort_summary(self) -> dict[str, Any]:
         """The entries that every summary.json has."""
         return {
             "n_samples": len(self.cohort.X),
             "n_events": self.cohort.y["event"].sum(),
             "n_features": self.cohort.X.shape[1],
-            "n_features_used": len(model.features_),
-            "log_transformed": model.log_transformed_,
-            "pvalue": test.pvalue,
-            "significant": test.pvalue <= LEVEL,
-            "statistic": test.statistic,
-            "n_permutations": self.n_permutations,
             "seed": self.seed,
             "sources": list(self.sources),
             "outcome": self.outcome,
@@ -99,6 +92,19 @@ class Run:
             "settings": self.snipper.get_params(),
             "versions": {name: version(name) for name in _LIBRARIES}
             | {"Python": platform.python_version()},
+        }
+
+    def summary(
+        self, model: SurvivalSnipper | TreatmentSelector, test: PermutationTest
+    ) -> dict[str, Any]:
+        """With those on a model that was fitted and tested here."""
+        return self.cohort_summary | {
+            "n_features_used": len(model.features_),
+            "log_transformed": model.log_transformed_,
+            "pvalue": test.pvalue,
+            "significant": test.pvalue <= LEVEL,
+            "statistic": test.statistic,
+            "n_permutations": self.n_permutations,
         }
 
     @property

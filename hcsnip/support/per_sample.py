@@ -13,6 +13,8 @@ class PerSample(np.ndarray):
     """
 
     samples: pd.Index | None = None
+    # Of labels that the other patients' outcomes guided: see `SurvivalSnipper.design_effect_`.
+    design_effect: float = 1.0
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
@@ -24,14 +26,14 @@ class PerSample(np.ndarray):
         return repr(np.asarray(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return per_sample, (np.asarray(self), self.samples)
+        return per_sample, (np.asarray(self), self.samples, self.design_effect)
 
 
-def per_sample(values: Any, samples: pd.Index | None) -> Any:
-    if samples is None:
+def per_sample(values: Any, samples: pd.Index | None, design_effect: float = 1.0) -> Any:
+    if samples is None and design_effect == 1:
         return values
     named = values.view(PerSample)
-    named.samples = samples
+    named.samples, named.design_effect = samples, design_effect
     return named
 
 

@@ -37,3 +37,9 @@ def spreadsheet_csv(table: pd.DataFrame) -> str:
     """The table, without its index, as CSV in which no text cell can run as a formula."""
     safe = table.map(_as_text).rename(columns=_as_text)
     return safe.to_csv(index=False, lineterminator="\n")
+
+
+def read_spreadsheet_csv(path: Path, names: str) -> pd.DataFrame:
+    """A table that `spreadsheet_csv` wrote, indexed by the text in its column `names`."""
+    table = pd.read_csv(path, converters={names: str}).set_index(names)
+    return table.rename(index=lambda name: name[1:] if _as_text(name[1:]) == name else name)

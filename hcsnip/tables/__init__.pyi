@@ -5,6 +5,7 @@ from .clinical import characteristics as characteristics
 from .cox import cox_regression as cox_regression
 from .cox import pairwise_comparisons as pairwise_comparisons
 from .cox import proportional_hazards as proportional_hazards
+from .gain import added_value as added_value
 from .markers import enrichment as enrichment
 from .markers import ranked_markers as ranked_markers
 from .names import readable_names as readable_names

@@ -16,7 +16,7 @@ def cox_regression(
     covariates: pd.DataFrame | None = None,
     strata: ArrayLike | None = None,
     reference: Hashable | None = None,
-    held_out: bool = True,
+    design_effect: float | None = None,
 ) -> pd.DataFrame:
     """The Cox table of the subtypes and the covariates, each adjusted for all the others.
 
@@ -33,10 +33,10 @@ def cox_regression(
         Groups with their own baseline hazard.
     reference : label, optional
         The subtype to compare with. By default, the first that has five events.
-    held_out : bool, default True
-        Whether the labels were learned from the other patients' outcomes, as `held_out_labels_`
-        are. Chance then separates them more, and the subtypes' `term_pvalue` allows for that.
-        Pass False for new patients, or for a classification made without this cohort's outcomes.
+    design_effect : float, optional
+        How many times the usual variance the subtypes' comparisons have. A model's own
+        `held_out_labels_` bring this with them; for a copy of them, pass its `design_effect_`.
+        For any other labels it is 1.
 
     Returns
     -------
@@ -52,7 +52,7 @@ def cox_regression(
     >>> cox_regression([1, 1, 1, 2, 2, 2], y)["hazard_ratio"].round(1).tolist()
     [1.0, 5.4]
     """
-    return SubtypeCox(labels, y, covariates, strata, reference, held_out).table()
+    return SubtypeCox(labels, y, covariates, strata, reference, design_effect).table()
 
 
 def pairwise_comparisons(
@@ -61,7 +61,7 @@ def pairwise_comparisons(
     *,
     covariates: pd.DataFrame | None = None,
     strata: ArrayLike | None = None,
-    held_out: bool = True,
+    design_effect: float | None = None,
 ) -> pd.DataFrame:
     """Every two subtypes compared in the model of `cox_regression`, corrected for their number.
 
@@ -75,10 +75,10 @@ def pairwise_comparisons(
         Columns to adjust for.
     strata : array or Series, optional
         Groups with their own baseline hazard.
-    held_out : bool, default True
-        Whether the labels were learned from the other patients' outcomes, as `held_out_labels_`
-        are. No corrected p-value is then smaller than that of the subtypes as a whole.
-        Pass False for new patients, or for a classification made without this cohort's outcomes.
+    design_effect : float, optional
+        How many times the usual variance the subtypes' comparisons have. A model's own
+        `held_out_labels_` bring this with them; for a copy of them, pass its `design_effect_`.
+        For any other labels it is 1.
 
     Returns
     -------
@@ -93,7 +93,7 @@ def pairwise_comparisons(
     >>> pairwise_comparisons([1, 1, 2, 2, 3, 3], y)[["cluster", "versus"]].values.tolist()
     [[2, 1], [3, 1], [3, 2]]
     """
-    return SubtypeCox(labels, y, covariates, strata, held_out=held_out).pairwise()
+    return SubtypeCox(labels, y, covariates, strata, design_effect=design_effect).pairwise()
 
 
 def proportional_hazards(

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter
 from lifelines.exceptions import ConvergenceError
-from scipy.integrate import fixed_quad
-from scipy.stats import chi2, norm
+from scipy.stats import chi2
 from sksurv.nonparametric import kaplan_meier_estimator
 
 from hcsnip.support.outcome import Survival
@@ -48,19 +47,18 @@ class CoxFit:
             data["stratum"] = strata
         return cls(rank, axes, to_basis, data, _maximise(data))
 
-    def likelihood_ratio_pvalue(self, smaller: "CoxFit", held_out: bool = False) -> float:
+    def likelihood_ratio_pvalue(self, smaller: "CoxFit", design_effect: float = 1) -> float:
         """The test of this model against one that it contains."""
         if self.fitter is None or smaller.fitter is None or self.rank <= smaller.rank:
             return np.nan
         gain = self.fitter.log_likelihood_ - smaller.fitter.log_likelihood_
-        tail = held_out_tail if held_out else chi2.sf
-        return float(tail(2 * gain, self.rank - smaller.rank))
+        return float(chi2.sf(2 * gain / design_effect, self.rank - smaller.rank))
 
     def _can_estimate(self, contrast: Floats) -> bool:
         inside = np.allclose(contrast @ self.axes.T @ self.axes, contrast, atol=1e-6)
         return self.fitter is not None and inside and bool(contrast.any())
 
-    def ratio(self, contrast: Floats) -> list[float]:
+    def ratio(self, contrast: Floats, design_effect: float = 1) -> list[float]:
         """The hazard ratio for a difference of two rows, its 95% interval and Wald's p-value."""
         if self.fitter is None or not self._can_estimate(contrast):
             return [np.nan] * 4
@@ -69,6 +67,7 @@ class CoxFit:
         variance = weights @ self.fitter.variance_matrix_.to_numpy() @ weights
         if not 0 < variance < _DIVERGED**2:
             return [np.nan if abs(beta) < 5 else np.inf if beta > 0 else 0.0, *[np.nan] * 3]
+        variance *= design_effect
         limits = beta + Z * np.sqrt(variance) * np.array([0, -1, 1])
         return [*np.exp(limits), chi2.sf(beta**2 / variance, 1)]
 
@@ -101,25 +100,6 @@ class CoxFit:
             statistic = float(own @ np.linalg.pinv(weights @ covariance @ weights.T) @ own)
             tests.append((statistic, len(weights), float(chi2.sf(statistic, len(weights)))))
         return tests
-
-
-def held_out_tail(statistic: float, df: int) -> float:
-    """The p-value of a χ² statistic for labels that were learned from the others' outcomes.
-
-    Each outcome then counts twice, as its own and in the others' labels, which doubles the
-    variance in the one direction that was learned. So the null is 2·χ²(1) + χ²(df − 1).
-    """
-    statistic = max(statistic, 0.0)
-    alone = chi2.sf(statistic / 2, 1)
-    if df == 1:
-        return float(alone)
-    with_rest, _ = fixed_quad(
-        lambda z: 2 * norm.pdf(z) * chi2.sf(statistic - 2 * z**2, df - 1),
-        0,
-        np.sqrt(statistic / 2),
-        n=100,
-    )
-    return float(min(alone + with_rest, 1))
 
 
 def _within(design: Floats, strata: Ints) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.method.covariate_coding import Categories, CovariateCoding, Spline
-from hcsnip.support.checks import check_groups
+from hcsnip.support.checks import check_groups, check_number
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.types import Floats, Ints
 from hcsnip.tables.cox_fit import CoxFit
@@ -43,9 +43,10 @@ class SubtypeCox:
         covariates: pd.DataFrame | None = None,
         strata: ArrayLike | None = None,
         reference: Hashable | None = None,
-        held_out: bool = True,
+        design_effect: float | None = None,
     ) -> None:
-        self.held_out = held_out
+        own = getattr(labels, "design_effect", 1) if design_effect is None else design_effect
+        self.design_effect = check_number(own, "design_effect", 1, 100)
         groups = check_labels(labels, y, covariates, strata)
         n, levels = len(groups.codes), groups.levels.tolist()
         self.outcome = groups.outcome(y)
@@ -108,23 +109,18 @@ class SubtypeCox:
         term = self.terms[position]
         if term.events is not None and (term.events[level] == 0) != (term.events[other] == 0):
             return [np.inf if term.events[level] else 0.0, *[np.nan] * 3]
-        return self.fit.ratio(
-            self._in_design(position, term.points[[level]] - term.points[[other]])[0]
-        )
+        contrast = self._in_design(position, term.points[[level]] - term.points[[other]])[0]
+        return self.fit.ratio(contrast, 1 if position else self.design_effect)
 
     def _term_pvalue(self, position: int) -> float:
         others = [term.columns for i, term in enumerate(self.terms) if i != position]
-        is_learned = self.held_out and position == 0
-        return self.fit.likelihood_ratio_pvalue(self._refit(others), is_learned)
-
-    @cached_property
-    def subtypes_pvalue(self) -> float:
-        return self._term_pvalue(0)
+        design_effect = 1 if position else self.design_effect
+        return self.fit.likelihood_ratio_pvalue(self._refit(others), design_effect)
 
     def table(self) -> pd.DataFrame:
         rows, drifts = [], self.proportional_hazards["pvalue"]
         for i, term in enumerate(self.terms):
-            tests = self._term_pvalue(i) if i else self.subtypes_pvalue, drifts[i]
+            tests = self._term_pvalue(i), drifts[i]
             for j, level in enumerate(term.levels):
                 counts = [None if c is None else c[j] for c in (term.sizes, term.events)]
                 is_reference = j == term.reference
@@ -142,12 +138,10 @@ class SubtypeCox:
                 merged = subtypes.columns.copy()
                 merged[:, first] += merged[:, second]
                 blocks = [np.delete(merged, second, 1), *(term.columns for term in self.terms[1:])]
-                pvalue = self.fit.likelihood_ratio_pvalue(self._refit(blocks))
+                pvalue = self.fit.likelihood_ratio_pvalue(self._refit(blocks), self.design_effect)
             rows.append([subtypes.levels[second], subtypes.levels[first], *ratio, pvalue])
         table = pd.DataFrame(rows, columns=["cluster", "versus", *RATIO_COLUMNS, "pvalue"])
-        # Wald's test does not allow for learned labels, so the overall test guards it.
-        least = np.nan_to_num(self.subtypes_pvalue) if self.held_out else 0
-        return table.assign(pvalue_holm=np.maximum(holm(table["pvalue"]), least))
+        return table.assign(pvalue_holm=holm(table["pvalue"]))
 
     @cached_property
     def proportional_hazards(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 import hcsnip as h
-from hcsnip.learning.splits import draw_folds
+from hcsnip.method.folds import draw_folds
 
 FOLDS = {"cv": 3, "n_repeats": 1, "random_state": 0}
 FOLD = np.empty(90, int)

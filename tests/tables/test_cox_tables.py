@@ -5,8 +5,10 @@ from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.statistics import proportional_hazard_test
 from scipy.interpolate import CubicSpline
 from scipy.stats import chi2
+from sksurv.metrics import concordance_index_censored
 
-from hcsnip import InputError, tables
+from hcsnip import InputError, SurvivalSnipper, tables
+from hcsnip.method.folds import draw_folds
 from hcsnip.tables.inputs import holm
 
 SUMMARY = ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]
@@ -32,7 +34,6 @@ def oracle(patients, columns, strata=None):
 @pytest.mark.parametrize("strata", [None, "centre"])
 def test_cox_table_is_lifelines(patients, y, strata):
     given = {"covariates": patients[["age", "sex"]][::-1], "strata": strata and patients[strata]}
-    given["held_out"] = False
     table = tables.cox_regression(patients["cluster"], y, reference=2, **given)
     full, _ = oracle(patients, "c1 c3 male a b c", strata)
     rows = table[~table["is_reference"] & (table["term"] != "age")]
@@ -85,7 +86,7 @@ def test_crossing_hazards_are_noticed():
 
 def test_a_subtype_without_events(patients):
     spared = patients.assign(event=patients["event"] & (patients["cluster"] != 1))
-    table = tables.cox_regression(spared["cluster"], spared[["time", "event"]], held_out=False)
+    table = tables.cox_regression(spared["cluster"], spared[["time", "event"]])
     assert list(table["is_reference"]) == [False, True, False]
     with pytest.warns(Warning):
         limit, _ = oracle(spared, "c1 c3")
@@ -105,16 +106,34 @@ def test_a_covariate_that_repeats_the_strata_changes_nothing_else(patients, y):
     assert table[["hazard_ratio", "term_pvalue"]][4:].isna().all(axis=None)
 
 
-@pytest.mark.parametrize("k", [2, 4])
-def test_learned_labels_get_a_wider_null(patients, y, k):
-    rng = np.random.default_rng(k)
-    labels = pd.Series(rng.integers(k, size=len(y)), y.index)
-    data = pd.get_dummies(labels, drop_first=True).join(y)
-    statistic = CoxPHFitter().fit(data, "time", "event").log_likelihood_ratio_test().test_statistic
-    null = rng.normal(size=(200_000, k - 1)) ** 2 @ np.append(2, np.ones(k - 2))
-    pvalue = tables.cox_regression(labels, y)["term_pvalue"][0]
-    assert pvalue == pytest.approx(np.mean(null >= statistic), abs=0.004)
-    assert tables.pairwise_comparisons(labels, y)["pvalue_holm"].min() >= pvalue
+def test_a_models_own_labels_bring_their_design_effect(y):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(len(y), 40)), y.index)
+    model = SurvivalSnipper().fit(X, y)
+    labels, effect = model.held_out_labels_, model.design_effect_
+    dummies = pd.get_dummies(pd.Series(labels, y.index), prefix="is", drop_first=True)
+    plain = CoxPHFitter().fit(dummies.join(y), "time", "event")
+    statistic, df = plain.log_likelihood_ratio_test().test_statistic, dummies.shape[1]
+    table = tables.cox_regression(labels, y[::-1], reference=1)
+    assert effect > 1.3
+    assert table["term_pvalue"][0] == pytest.approx(chi2.sf(statistic / effect, df), rel=1e-3)
+    upper = np.exp(plain.params_ + 1.96 * np.sqrt(effect) * plain.standard_errors_)
+    np.testing.assert_allclose(table["ci_high"][1:], upper, rtol=2e-3)
+    pairs = tables.pairwise_comparisons(np.array(labels), y, design_effect=effect)
+    np.testing.assert_allclose(pairs["ci_high"][:df], upper, rtol=2e-3)
+
+
+def test_added_value_is_cross_validated_cox(patients, y):
+    risk, male = 2.0 ** patients["cluster"], 1.0 * (patients["sex"] == "m")
+    data, found = y.assign(male=male, log_risk=np.log(risk)), []
+    for train, test in draw_folds(len(y), 5, 5, 0):
+        known, new = data.iloc[train], data.iloc[test]
+        fits = (CoxPHFitter().fit(own, "time", "event") for own in (known.iloc[:, :3], known))
+        alone, both = (fit.predict_log_partial_hazard(new) for fit in fits)
+        predictions = alone, new["log_risk"], both
+        found.append([concordance_index_censored(new.event, new.time, p)[0] for p in predictions])
+    value, expected = tables.added_value(risk, y[::-1], patients[["sex"]]), np.mean(found, axis=0)
+    np.testing.assert_allclose(value[:4], [*expected, expected[2] - expected[0]], atol=1e-6)
+    assert value["ci_low"] < value["difference"] < value["ci_high"]
 
 
 def test_an_unknown_reference(patients, y):

@@ -8,6 +8,7 @@ from hcsnip import plots
 from hcsnip.report.patients import Patients
 from hcsnip.report.section import Block, Picture, Section, Table, Text
 from hcsnip.report.wording import capital, sentences, with_intervals
+from hcsnip.tables.gain import ADDED_VALUE
 
 C_INDEX = (
     "The C-index is the chance that, of two patients, the one with the higher predicted risk has "
@@ -18,10 +19,9 @@ _PREDICTIONS = {
     "score": "Each patient’s own risk score",
     "one_height": "The best cut of the same tree at one height",
 }
-ADDED_VALUE = ("c_clinical", "c_subtypes", "c_combined", "difference", "ci_low", "ci_high")
 
 
-def gain_in_words(value: Mapping[str, float], covariates: str) -> str:
+def gain_in_words(value: Mapping[str, float] | pd.Series, covariates: str) -> str:
     clearly = "a clear gain" if value["ci_low"] > 0 else "no clear gain"
     return (
         f"The C-index is {value['c_clinical']:.3f} for {covariates}, and "

@@ -23,7 +23,7 @@ def cox_model(patients: Patients) -> Section:
         patients.covariates,
         patients.stratum,
         patients.reference,
-        patients.is_held_out,
+        patients.design_effect,
     )
     table, pairs, check = model.table(), model.pairwise(), model.proportional_hazards
     pvalue, adjustment = table["term_pvalue"].iloc[0], patients.adjustment
@@ -82,10 +82,11 @@ def cox_model(patients: Patients) -> Section:
         "Pairs of subtypes were compared in that model, with Holm’s correction. Proportional "
         "hazards were checked by Grambsch and Therneau’s test of the scaled Schoenfeld residuals "
         "against Kaplan-Meier time.",
-        patients.is_held_out
-        and "Each patient’s subtype was learned from the others’ outcomes, which doubles the "
-        "variance in the learned direction. The statistic for k subtypes was therefore referred to "
-        "2·χ²(1) + χ²(k − 2), and no corrected p-value of a pair is smaller than that test’s.",
+        patients.design_effect > 1
+        and "Each patient’s subtype was guided by the others’ outcomes, so chance separates "
+        "the subtypes more than it would fixed groups. The variance of their comparisons was "
+        f"therefore multiplied by {patients.design_effect:.2f}: one plus the share of the guide’s "
+        "variance that chance would explain.",
     )
     numbers = {
         "cox_pvalue": pvalue,

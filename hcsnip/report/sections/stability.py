@@ -6,15 +6,19 @@ from hcsnip import plots
 from hcsnip.report.section import Picture, Section, Text
 from hcsnip.report.wording import listed
 
-RESAMPLES = 100
 DISSOLVES_BELOW = 0.5
+
+
+def resamples_for(n_patients: int) -> int:
+    """The refits of a large cohort differ little from each other, and each takes long."""
+    return min(100, max(20, 100_000 // n_patients))
 
 
 def unstable_clusters(per_cluster: pd.DataFrame) -> list[int]:
     return per_cluster.index[per_cluster["stability"] < DISSOLVES_BELOW].tolist()
 
 
-def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame) -> Section:
+def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame, n_resamples: int) -> Section:
     unstable = unstable_clusters(per_cluster)
     if not unstable:
         verdict = f"No subtype is below {DISSOLVES_BELOW}."
@@ -27,7 +31,7 @@ def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame) -> Section:
         verdict = f"Below {DISSOLVES_BELOW}: subtype{'s' * (len(unstable) > 1)} {listed(unstable)}."
     blocks = (
         Text(
-            f"The analysis was repeated {RESAMPLES} times on a random four-fifths of the patients. "
+            f"The analysis was redone {n_resamples} times on a random 80% of the patients. "
             "A stability of 1 means that a subtype always returned with the same members; below "
             f"{DISSOLVES_BELOW}, it dissolves."
         ),
@@ -41,7 +45,7 @@ def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame) -> Section:
         ),
     )
     methods = (
-        f"Stability is the mean Jaccard overlap of a subtype with its best match in {RESAMPLES} "
+        f"Stability is the mean Jaccard overlap of a subtype with its best match in {n_resamples} "
         "refits on 80% of the patients, the others being assigned as new."
     )
     return Section(

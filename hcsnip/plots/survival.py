@@ -36,8 +36,8 @@ def kaplan_meier(
     time, event : array or Series
         Follow-up, and whether it ended in an event. At risk at t are those whose time is t or more.
     groups : array or Series
-        Cluster numbers from 1, or text; an ordered categorical keeps its order. Series, and a model's
-        own labels, are matched by sample name; other arrays by position.
+        Cluster numbers from 1, or text; an ordered categorical keeps its order. Series and a
+        model's labels are matched by sample name; other arrays by position.
     title, time_label : str
         The text above the figure and under the time axis.
     bands : bool

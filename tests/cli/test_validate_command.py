@@ -17,7 +17,7 @@ OUTCOME = "--time time --event event"
 def studies(tmp_path_factory):
     """A fit on one half of a cohort, and the other half, also as another platform measures it."""
     folder = tmp_path_factory.mktemp("studies")
-    data = h.datasets.simulate_cohort(200, 60, (1, 4), separation=1.5, random_state=1)
+    data = h.datasets.simulate_cohort(200, 60, (1, 9), separation=1.5, random_state=1)
     clinical = data.y.assign(stage=np.arange(200) % 2, event=data.y.event.astype(int))
     clinical["time"] /= 3 ** clinical["stage"]
     clinical.to_csv(folder / "clinical.csv")
@@ -80,7 +80,7 @@ def test_a_name_that_was_kept_from_running_as_a_formula_is_still_known(fitted, h
 def test_subtypes_in_the_wrong_order_do_not_validate(studies):
     folder, X, clinical = studies
     model = h.load_model(folder / "fit/model.json")
-    reverse = clinical.assign(time=1 / clinical.time, event=True)
+    reverse = clinical.assign(time=clinical.time * 100.0 ** model.predict(X))
     report = h.validation_report(model, h.datasets.Dataset("reversed", X, reverse))
     assert report.summary["significant"] and not report.summary["validated"]
     assert "not in the order" in report.summary["finding"]
@@ -89,7 +89,7 @@ def test_subtypes_in_the_wrong_order_do_not_validate(studies):
 def test_a_model_of_format_version_1():
     saved = ROOT / "tests/estimators/saved"
     model = h.load_model(saved / "v1_snipper.json")
-    X = pd.read_csv(saved / "patients.tsv", sep="\t", index_col=0)
+    X = pd.read_csv(saved / "patients.tsv", sep="\t", index_col=0).drop(columns=["age", "site"])
     y = pd.DataFrame({"time": np.arange(1.0, len(X) + 1), "event": True}, X.index)
     report = h.validation_report(model, h.datasets.Dataset("old", X, y))
     assert report.summary["c_index"] == model.score(X, y)

@@ -124,7 +124,7 @@ def test_a_models_own_labels_bring_their_design_effect(y):
 
 def test_added_value_is_cross_validated_cox(patients, y):
     risk, male = 2.0 ** patients["cluster"], 1.0 * (patients["sex"] == "m")
-    data, found = y.assign(male=male, log_risk=np.log(risk)), []
+    data, found = y.loc[risk.index].assign(male=male, log_risk=np.log(risk)), []
     for train, test in draw_folds(len(y), 5, 5, 0):
         known, new = data.iloc[train], data.iloc[test]
         fits = (CoxPHFitter().fit(own, "time", "event") for own in (known.iloc[:, :3], known))

@@ -13,15 +13,6 @@ from numpydoc.docscrape import NumpyDocString
 
 import hcsnip
 
-# Temporary: the modules or packages whose docstrings are still being written.
-NOT_YET_DOCUMENTED = {
-    "hcsnip.estimators.significance",
-    "hcsnip.estimators.validation",
-    "hcsnip.plots",
-    "hcsnip.readers.join",
-    "hcsnip.report.page",
-}
-
 
 def is_ours(thing):
     return getattr(thing, "__module__", "").startswith("hcsnip.")
@@ -58,10 +49,7 @@ CALLS += [method for kind in RESULTS for method in list(with_methods(kind))[1:]]
 
 
 def cases(things):
-    def is_waiting(thing):
-        return any(f"{thing.__module__}.".startswith(f"{name}.") for name in NOT_YET_DOCUMENTED)
-
-    return [pytest.param(t, id=t.__qualname__) for t in dict.fromkeys(things) if not is_waiting(t)]
+    return [pytest.param(t, id=t.__qualname__) for t in dict.fromkeys(things)]
 
 
 def described(entries):

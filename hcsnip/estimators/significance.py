@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
 from hcsnip.estimators.evidence import check_folds
 from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.estimators.training import check_refit
@@ -70,13 +70,13 @@ class PermutationTest:
 
 def permutation_test(
     model: SurvivalSnipper | TreatmentSelector,
-    X: Any,
-    y: Any,
+    X: ProfilesLike,
+    y: OutcomeLike,
     *,
-    arm: Any = None,
-    strata: Any = None,
-    covariates: Any = None,
-    batch: Any = None,
+    arm: GroupsLike = None,
+    strata: GroupsLike = None,
+    covariates: CovariatesLike = None,
+    batch: GroupsLike = None,
     statistic: str = "cv",
     cv: int = 5,
     n_repeats: int | str = "auto",

@@ -195,7 +195,7 @@ class TreatmentSelector(RuleValidator):
 
         Parameters
         ----------
-        X, y, arm, strata, covariates, batch, horizon
+        X, y, arm, strata, covariates, batch, horizon : various
             As in `fit`. The selector need not be fitted, and is left as it was.
         cv : int, default 5
             The number of folds.

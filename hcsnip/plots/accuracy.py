@@ -28,6 +28,7 @@ def time_dependent_auc(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------
@@ -69,6 +70,7 @@ def calibration(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_columns
@@ -17,8 +18,30 @@ from hcsnip.support.checks import check_groups
 _MOST_IN_LEGEND = 12
 
 
-def class_order(labels: Any, noise_curve: pd.Series, rho: float, noise: float) -> Figure:
-    """Draw known classes in leaf order, over the curve on which `rho` gives the `noise` share."""
+def class_order(labels: ArrayLike, noise_curve: pd.Series, rho: float, noise: float) -> Figure:
+    """Draw known classes in leaf order, over the curve on which `rho` gives the `noise` share.
+
+    Parameters
+    ----------
+    labels : array or Series
+        Each sample's known class, in the order of the tree's leaves.
+    noise_curve : Series
+        The correlation of neighbours, indexed by the share of a perfect order that was scrambled.
+    rho : float
+        The observed correlation of neighbours.
+    noise : float
+        The share at which the curve has that correlation.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> curve = pd.Series([0.9, 0.3, 0.0], index=[0, 0.5, 1])
+    >>> figure = class_order(list("aaababbb"), curve, rho=0.3, noise=0.5)
+    """
     codes, levels = check_groups(labels, "labels", np.size(labels))
     colors, names = style.group_colors(levels), style.group_names(levels, prefix="", most=16)
     figure = style.new_figure((6, 4.4))
@@ -44,7 +67,23 @@ def class_order(labels: Any, noise_curve: pd.Series, rho: float, noise: float) -
 def marker_errors(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     """Draw each classifier's error beside the error of giving everyone the same call.
 
-    The index names the rows. The columns are those of `evaluate_markers`' tables.
+    Parameters
+    ----------
+    table : DataFrame
+        As from `evaluate_markers`: the columns `error`, `trivial_error`, `sensitivity`,
+        `specificity` and `flagged`. The index names the rows.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> row = {"error": 0.1, "trivial_error": 0.3, "sensitivity": 0.8, "specificity": 0.9}
+    >>> figure = marker_errors(pd.DataFrame(row, ["Subtype 1"]).assign(flagged=False))
     """
     columns = ["error", "trivial_error", "sensitivity", "specificity", "flagged"]
     check_columns(table, "table", columns)

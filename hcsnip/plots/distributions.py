@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_vector
@@ -19,14 +20,37 @@ _RATIO_RANGE = (0.25, 3.0)
 
 
 def permutation_null(
-    null: Any,
+    null: ArrayLike,
     observed: float,
     *,
     pvalue: float | None = None,
     label: str = "Test statistic",
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw a histogram of the permuted statistics, with a line at the observed one."""
+    """Draw a histogram of the permuted statistics, with a line at the observed one.
+
+    Parameters
+    ----------
+    null : array
+        The statistic of each permutation.
+    observed : float
+        The statistic of the real data.
+    pvalue : float, optional
+        Printed beside the observed value.
+    label : str
+        The text under the axis.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = permutation_null([0.1, -0.2, 0.0, 0.05], 0.4, pvalue=0.2)
+    """
     draws = check_vector(null, "null")
     observed = float(check_vector([observed], "observed")[0])
     caption = f"Observed: {observed:.3g}"
@@ -51,8 +75,25 @@ def permutation_null(
     return figure
 
 
-def rank_density(ranks: Any, *, ax: Axes | None = None) -> Figure:
-    """Draw how patients' ranks spread: the share of permutations with a smaller effect."""
+def rank_density(ranks: ArrayLike, *, ax: Axes | None = None) -> Figure:
+    """Draw how patients' ranks spread: the share of permutations with a smaller effect.
+
+    Parameters
+    ----------
+    ranks : array
+        Each patient's rank, from 0 to 1, as in the `ranks` of `TwoHC_perm`.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = rank_density([0.2, 0.7, 0.9, 0.95])
+    """
     values = check_vector(ranks, "ranks", 0, 1)
     figure, ax = style.get_axes(ax, _SIZE)
     _draw_density(ax, values, 0, 1, lambda grid: grid)
@@ -60,8 +101,25 @@ def rank_density(ranks: Any, *, ax: Axes | None = None) -> Figure:
     return figure
 
 
-def risk_ratio_density(ratios: Any, *, ax: Axes | None = None) -> Figure:
-    """Draw how patients' risk ratios spread, on a log axis. Below 1 is a gain beyond chance."""
+def risk_ratio_density(ratios: ArrayLike, *, ax: Axes | None = None) -> Figure:
+    """Draw how patients' risk ratios spread, on a log axis. Below 1 is a gain beyond chance.
+
+    Parameters
+    ----------
+    ratios : array
+        Each patient's ratio, as in the `risk_ratios` of `TwoHC_perm`.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = risk_ratio_density([0.4, 0.6, 1.0, 1.3])
+    """
     with np.errstate(divide="ignore"):
         logs = np.log(check_vector(ratios, "ratios", least=0))
     span = np.append(logs[np.isfinite(logs)], np.log(_RATIO_RANGE))

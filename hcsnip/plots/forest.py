@@ -29,6 +29,7 @@ def hazard_ratios(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------
@@ -62,6 +63,7 @@ def cox_forest(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------
@@ -105,6 +107,7 @@ def c_indices(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

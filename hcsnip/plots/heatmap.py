@@ -71,6 +71,7 @@ def marker_heatmap(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

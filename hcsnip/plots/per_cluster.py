@@ -1,5 +1,6 @@
 """One value for each patient, compared across clusters: stability and entropy."""
 
+from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_columns, check_names, check_vector
@@ -41,6 +43,7 @@ def stability(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------
@@ -75,19 +78,42 @@ def stability(
 
 
 def entropy_violins(
-    entropy: Any,
-    labels: Any,
+    entropy: ArrayLike,
+    labels: ArrayLike,
     *,
     horizontal: bool = False,
-    colors: Any = None,
-    names: Any = None,
+    colors: str | Sequence[str] | None = None,
+    names: Sequence[str] | None = None,
     ylabel: str = "Entropy",
     ax: Axes | None = None,
 ) -> Figure:
     """Draw a violin of `entropy` for each label, or a dot where a cluster has a single value.
 
-    `colors` (reused if too few) and `names` follow the sorted labels. `ylabel` names the axis of
-    the entropies, whichever way it runs.
+    Parameters
+    ----------
+    entropy : array or Series
+        The entropy of each sample.
+    labels : array or Series
+        Each sample's cluster. Series are matched by sample name.
+    horizontal : bool, default False
+        Whether the violins lie on their side.
+    colors : str or list of str, optional
+        The violins' colours, in the order of the sorted labels. They are reused if too few.
+    names : list of str, optional
+        The clusters' names, in the same order.
+    ylabel : str
+        The text along the axis of the entropies, whichever way it runs.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = entropy_violins([1.1, 1.4, 1.2, 2.0, 2.3, 2.1], [1, 1, 1, 2, 2, 2])
     """
     import seaborn
 

@@ -21,7 +21,29 @@ _CRITERIA = {
 def error_curve(
     table: pd.DataFrame, target: float, needed: float | None = None, *, ax: Axes | None = None
 ) -> Figure:
-    """Draw `error` ± `se` against the index, which is named "effect" or "n_samples"."""
+    """Draw the share of misassigned patients against the effect or the number of patients.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The columns `error` and its standard error `se`. The index is named "effect" or "n_samples".
+    target : float
+        The error to reach, drawn as a dashed line.
+    needed : float, optional
+        The effect or the number of patients that reaches it.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"effect": [1, 2], "error": [0.3, 0.02], "se": 0.01})
+    >>> figure = error_curve(table.set_index("effect"), target=0.05, needed=1.9)
+    """
     check_columns(table, "table", ["error", "se"])
     band = (table["error"] - table["se"]).clip(lower=0), table["error"] + table["se"]
     figure, ax = _curve(ax, table["error"], band, target, needed)
@@ -32,7 +54,29 @@ def error_curve(
 def power_curve(
     table: pd.DataFrame, target: float, needed: float | None = None, *, ax: Axes | None = None
 ) -> Figure:
-    """Draw `power` between `ci_low` and `ci_high` against the index, the number of patients."""
+    """Draw the power of the survival test, with its interval, against the number of patients.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The columns `power`, `ci_low` and `ci_high`. The index is named "n_samples".
+    target : float
+        The power to reach, drawn as a dashed line.
+    needed : float, optional
+        The number of patients that reaches it.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> row = {"n_samples": 100, "power": 0.85, "ci_low": 0.8, "ci_high": 0.9}
+    >>> figure = power_curve(pd.DataFrame([row]).set_index("n_samples"), target=0.8)
+    """
     check_columns(table, "table", ["power", "ci_low", "ci_high"])
     figure, ax = _curve(ax, table["power"], (table["ci_low"], table["ci_high"]), target, needed)
     ax.set(ylabel="Power, with 95% interval", ylim=(0, 1.02))
@@ -69,7 +113,27 @@ def _curve(
 
 
 def cluster_counts(table: pd.DataFrame, true_k: int, *, ax: Axes | None = None) -> Figure:
-    """Draw each column, a criterion's mean number of clusters, against the index, the effect."""
+    """Draw how many clusters each criterion chooses, against the effect.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A column for each criterion, with the mean number that it chose. The index is the effect.
+    true_k : int
+        The true number of clusters, drawn as a dashed line.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"gap": [1.2, 3], "silhouette": [2, 3]}, index=[1, 2])
+    >>> figure = cluster_counts(table, true_k=3)
+    """
     check_columns(table, "table", [])
     figure, ax = style.get_axes(ax)
     ax.axhline(true_k, color=style.GREY, linewidth=0.8, linestyle="--", label="True number")

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_vector
@@ -20,8 +21,8 @@ _COLUMNS, _ROWS = 120, 80
 
 
 def candidate_scores(
-    survival_score: Any,
-    quality_score: Any,
+    survival_score: ArrayLike,
+    quality_score: ArrayLike,
     best: int,
     *,
     survival_label: str = "Fit to survival",
@@ -32,6 +33,26 @@ def candidate_scores(
 
     Above 3,000 candidates, shading shows how many fall in each cell. Those without two finite
     scores are counted in a note.
+
+    Parameters
+    ----------
+    survival_score, quality_score : array
+        Each candidate's fit to survival, and to the profiles.
+    best : int
+        The position of the candidate to mark, counted from 0.
+    survival_label, quality_label : str
+        The text along the two axes.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = candidate_scores([-310, -305, -308], [0.4, 0.6, 0.5], best=1)
     """
     survival = check_vector(survival_score, "survival_score")
     quality = check_vector(quality_score, "quality_score")

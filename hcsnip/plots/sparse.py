@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
+from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
 from hcsnip.plots.inputs import check_columns, check_vector
@@ -17,7 +18,27 @@ _MOST_FEATURES = 30
 def sparse_path(
     table: pd.DataFrame, *, s_max: float | None = None, s_one_sd: float | None = None
 ) -> Figure:
-    """Draw `n_features` against the index s, under `gap` ± `sd` if the table has those."""
+    """Draw how many features sparse clustering keeps at each bound, under the gap statistic.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The column `n_features`, and optionally `gap` and `sd`. The index is s, the bound on the sum
+        of the weights.
+    s_max, s_one_sd : float, optional
+        The s with the largest gap, and the smallest within one standard deviation of it. Each is
+        drawn as a line.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"n_features": [5, 40], "gap": [0.2, 0.5], "sd": 0.05}, [2, 5])
+    >>> figure = sparse_path(table, s_max=5)
+    """
     is_tuned = "gap" in getattr(table, "columns", ())
     check_columns(table, "table", ["n_features", "gap", "sd"] if is_tuned else ["n_features"])
     table = table.sort_index()
@@ -46,8 +67,25 @@ def sparse_path(
     return figure
 
 
-def feature_weights(weights: Any, *, ax: Axes | None = None) -> Figure:
-    """Draw the largest non-zero weights, named by a Series' index or else by position."""
+def feature_weights(weights: ArrayLike, *, ax: Axes | None = None) -> Figure:
+    """Draw the largest non-zero weights, named by a Series' index or else by position.
+
+    Parameters
+    ----------
+    weights : array or Series
+        Each feature's weight. The 30 largest are drawn.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+        The figure that was drawn on. Its `savefig` writes a file.
+
+    Examples
+    --------
+    >>> figure = feature_weights(pd.Series({"ESR1": 0.8, "MKI67": 0.6, "ACTB": 0}))
+    """
     values = check_vector(weights, "weights", least=0)
     names = weights.index if isinstance(weights, pd.Series) else np.arange(len(values))
     n_kept = np.count_nonzero(values > 0)

@@ -127,7 +127,23 @@ def as_text(value: object, most: int | None = None) -> str:
 
 
 def cluster_color(cluster: int) -> str:
-    """The colour of cluster 1, 2, … Past ten, the hues return darker and lighter in turn."""
+    """The colour of cluster 1, 2, … Past ten, the hues return darker and lighter in turn.
+
+    Parameters
+    ----------
+    cluster : int
+        The cluster's number. Numbers below 1 get grey.
+
+    Returns
+    -------
+    str
+        The colour that the cluster has in every figure, as a hex code.
+
+    Examples
+    --------
+    >>> cluster_color(1) != cluster_color(2)
+    True
+    """
     turn, position = divmod(cluster - 1, len(PALETTE))
     if turn <= 0:
         return PALETTE[position] if turn == 0 else GREY

@@ -52,6 +52,7 @@ def kaplan_meier(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

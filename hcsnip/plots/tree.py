@@ -1,5 +1,6 @@
 """The dendrogram with its snips, over a cluster bar and a heatmap."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from hcsnip.kernels.tree import leaf_order
 from hcsnip.plots import style
@@ -26,12 +28,12 @@ COLOR_LIMIT = 2.5
 
 
 def snipped_tree(
-    linkage: Any,
-    labels: Any,
-    profiles: Any = None,
+    linkage: ArrayLike,
+    labels: ArrayLike,
+    profiles: pd.DataFrame | np.ndarray | None = None,
     *,
-    sample_names: Any = None,
-    feature_names: Any = None,
+    sample_names: Sequence[str] | pd.Index | None = None,
+    feature_names: Sequence[str] | pd.Index | None = None,
     group_name: str = "Cluster",
 ) -> Figure:
     """Draw a tree with the snips that give its clusters, flipped so that they form runs.
@@ -52,6 +54,7 @@ def snipped_tree(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

@@ -49,7 +49,22 @@ class Joined:
         return f"{size} in {len(self.X.columns.unique(0))} layer(s)"
 
     def summary(self) -> str:
-        """The size of the cohort, who was left out and why, and how the files were read."""
+        """The size of the cohort, who was left out and why, and how the files were read.
+
+        Returns
+        -------
+        str
+            The text that printing the cohort shows.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from hcsnip.readers import join_profiles
+        >>> X = pd.DataFrame({"TP53": [1.5, 0.5], "MYC": [2.5, 3.0]}, index=["A", "B"])
+        >>> table = pd.DataFrame({"id": ["B", "A"], "grade": ["high", "low"]})
+        >>> join_profiles(X, table).summary().splitlines()[0]
+        '2 samples, 2 features'
+        """
         lines = [self._headline()]
         for reason, names in self.excluded.groupby("reason", sort=False)["sample"]:
             lines.append(f"  Left out, {reason}: {len(names):,} ({some(names, 2)})")

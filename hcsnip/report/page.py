@@ -39,6 +39,12 @@ class Report:
         Each figure, by the name of its files.
     html : str
         The whole page, which needs no other file.
+    headline : Headline
+        The finding at the top of the page.
+    sections : list of Section
+        The page's sections, in order.
+    save_model : function or None
+        Writes the model's file for `save`, if the report has a model.
     """
 
     headline: Headline
@@ -105,6 +111,14 @@ class Report:
         -------
         Path
             That of report.html.
+
+        Examples
+        --------
+        >>> import hcsnip
+        >>> cohort = hcsnip.datasets.simulate_cohort(40, 20, (1, 9), random_state=0)
+        >>> report = hcsnip.subtype_report(hcsnip.SurvivalSnipper(), cohort, n_permutations=19)
+        >>> report.save("results").name
+        'report.html'
         """
         with replacing_results(Path(folder)) as scratch:
             if self.save_model is not None:

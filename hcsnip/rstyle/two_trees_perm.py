@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,9 @@ from hcsnip.support.checks import check_count, check_groups, check_seed
 from hcsnip.support.errors import InputError
 from hcsnip.support.limits import MAX_PERMUTATIONS, MAX_STORED
 from hcsnip.support.types import Floats, Seed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +66,7 @@ class TwoHCTest:
             "arm being better for everyone gives it too. Arms are assumed randomised."
         )
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         """Draw the ranks, the risk ratios, and the null distribution with the statistic.
 
         Returns

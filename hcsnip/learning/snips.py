@@ -8,7 +8,7 @@ from hcsnip.kernels.linkage import build_tree
 from hcsnip.kernels.quality import quality_scores
 from hcsnip.kernels.settling import squared_distances
 from hcsnip.kernels.sized_snips import best_of_size, with_sizes
-from hcsnip.kernels.tree import cut_into
+from hcsnip.kernels.tree import cut_into, samples_under
 from hcsnip.learning.outcome import Outcome
 from hcsnip.learning.settings import Settings
 from hcsnip.method.selection import SurvivalOutcome
@@ -30,8 +30,17 @@ def point_distances(points: Floats, metric: str) -> Floats:
     return apart
 
 
+def _without_strays(tree: Floats, smallest: int) -> Ints:
+    """The leaves, less any root branches too small to be clusters, which would bar every snip."""
+    n = len(tree) + 1
+    sizes, top = np.append(np.ones(n), tree[:, 3]), 2 * n - 2
+    while top >= n and sizes[pair := tree[top - n, :2].astype(int)].min() < smallest:
+        top = pair[sizes[pair].argmax()]
+    return samples_under(tree, int(top)) if n / 2 < sizes[top] < n else np.arange(n)
+
+
 class Snips:
-    """The tree of the patients `rows`, who are spread evenly along the `guide`."""
+    """The tree of the patients `rows`: evenly spread along the `guide`, and without strays."""
 
     def __init__(self, points: Floats, guide: Floats, outcome: Outcome, settings: Settings) -> None:
         n = len(points)
@@ -39,10 +48,11 @@ class Snips:
         if n > _MOST_LEAVES:
             steps = (np.arange(_MOST_LEAVES) + 0.5) * n / _MOST_LEAVES
             self.rows = np.argsort(guide)[steps.astype(int)]
-        self.points = points[self.rows]
-        self.dis = point_distances(self.points, settings.metric)
-        self.tree = build_tree(self.dis, settings.linkage)
+        self._grow(points)
         smallest = max(-(-settings.smallest_cluster(n) * len(self.rows) // n), 1)
+        if len(kept := _without_strays(self.tree, smallest)) < len(self.rows):
+            self.rows = self.rows[kept]
+            self._grow(points)
         smallest = max(smallest, len(self.rows) // _MOST_BRANCHES)
         self.candidates = admissible_candidates(self.tree, smallest, "hcsnip")
         groups = None if outcome.groups is None else outcome.groups[self.rows]
@@ -50,6 +60,11 @@ class Snips:
             *outcome.survival.take(self.rows), groups, settings.criterion
         )
         self._best: dict[int, Ints | None] = {}
+
+    def _grow(self, points: Floats) -> None:
+        self.points = points[self.rows]
+        self.dis = point_distances(self.points, self.settings.metric)
+        self.tree = build_tree(self.dis, self.settings.linkage)
 
     def best(self, n_clusters: int) -> Ints:
         """The snip with the best rank sum of quality and fit; with none admissible, a cut."""

@@ -80,6 +80,14 @@ def test_two_groups_are_split_if_they_hold_under_four_fifths_of_the_guide(held, 
     assert len(choose_clusters(points, guide, snips, outcome, settings).sizes) == expected
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_strays_do_not_bar_every_snip(seed):
+    data = h.datasets.simulate_cohort(100, 200, (1, 9), separation=1.5, random_state=seed)
+    strays = np.outer(np.arange(100) < 4, np.random.default_rng(seed).normal(0, 9, 200))
+    model = h.SurvivalSnipper(features="all", metric="euclidean").fit(data.X + strays, data.y)
+    assert (data.clinical.subtype[4:].groupby(model.labels_[4:]).nunique() == 1).all()
+
+
 @pytest.mark.parametrize("kind", ["two clear subtypes", "three", "one call"])
 def test_patients_who_are_much_alike_are_not_split_by_their_own_outcomes(kind):
     """Their left-out guides differ by little else, so without signal such a split is tempting."""

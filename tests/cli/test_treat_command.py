@@ -1,9 +1,10 @@
 import pandas as pd
 import pytest
-from cli.commands import COHORT, MARKUP, hcsnip, page_text, summary
+from cli.commands import COHORT, MARKUP, hcsnip, page_text, summary, write_cohort
 from scipy.stats import kruskal
+from shared_files import shared
 
-from hcsnip import TreatmentSelector, permutation_test
+from hcsnip import TreatmentSelector, load_model, permutation_test, read_cohort
 from hcsnip.report.treatment import _finding
 
 
@@ -89,3 +90,42 @@ def test_layers_covariates_and_arms_that_were_not_randomised(cohort, tmp_path):
     ages = [part for _, part in clinical["age"].groupby(by_age)]
     balance = pd.read_csv(tmp_path / "out/balance.csv")
     assert balance["pvalue"][0] == pytest.approx(kruskal(*ages).pvalue)
+
+
+def test_a_saved_rule_is_judged_in_another_trial(home, treated, tmp_path):
+    X, y, clinical = write_cohort(tmp_path, n=120)
+    rule, kept = home / "treat/model.json", clinical["arm"] < 3
+    hcsnip(tmp_path, f"validate {rule} {COHORT} --arm arm --covariates age --out out")
+    given = {"arm": clinical["arm"][kept], "covariates": clinical[["age"]][kept]}
+    expected, saved = (
+        load_model(rule).validate(X[kept], y[kept], **given),
+        summary(tmp_path / "out"),
+    )
+    assert saved["gain_high"] == pytest.approx(expected["gain_high"].iloc[0])
+    found = pd.read_csv(tmp_path / "out/validation.csv")
+    assert list(found["hazard_ratio"]) == pytest.approx(list(expected["hazard_ratio"]), rel=1e-3)
+    assert saved["excluded"]["in another arm"] == (~kept).sum()
+    for options, message in [
+        ("", "give --arm"),
+        ("--arm centre", "The rule needs two of these"),
+        ("--arm arm", "the trial that the rule was learned from"),
+    ]:
+        assert message in hcsnip(home, f"validate {rule} {COHORT} {options} --out bad", 1).err
+
+
+def test_oak_to_poplar():
+    trials = shared("cohorts/trials")
+    oak, poplar = (
+        read_cohort(
+            trials / f"{name}.mutation.tsv.xz",
+            trials / f"{name}.clinical.csv",
+            time="time",
+            event="event",
+        )
+        for name in ("OAK", "POPLAR")
+    )
+    rule = TreatmentSelector().fit(oak.X, oak.y, oak.clinical["arm"])
+    judged = rule.validate(poplar.X, poplar.y, poplar.clinical["arm"])
+    assert set(rule.predict(poplar.X)) == {"Atezolizumab"}
+    ratios = [table.loc["whole trial", "hazard_ratio"] for table in (rule.overall_, judged)]
+    assert ratios == pytest.approx([0.66, 0.68], abs=0.005)

@@ -36,6 +36,9 @@ def validate_rule(args: argparse.Namespace, model: "TreatmentSelector") -> None:
 
     if args.arm is None:
         raise InputError(f"The model chooses between {some(model.arms_)}: give --arm COLUMN.")
+    for name in ("batch", "training", "pqa", "gene_sets", "times", "reference"):
+        if getattr(args, name, None):
+            raise InputError(f"--{name.replace('_', '-')} is for a model from `hcsnip fit`.")
     check_writable(args.out)
     columns = {"arm": [args.arm], "covariates": args.covariates, "strata": args.strata}
     check_roles(args, **columns)

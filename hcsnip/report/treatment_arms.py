@@ -71,7 +71,7 @@ class Arms:
 
     def columns(self, effects: pd.DataFrame, horizon: float) -> dict[str, Any]:
         """The counts, hazard ratios and differences in restricted means, ready to print."""
-        form = "{:z,.0f}" if horizon >= 200 else "{:z.1f}" if horizon >= 10 else "{:z.2f}"
+        form = "{:,.0f}" if horizon >= 500 else "{:.1f}" if horizon >= 50 else "{:.2f}"
         differences = effects[DIFFERENCE_COLUMNS].to_numpy(float)
         return {
             "Patients": [f"{row.n_1:,}\u00a0+\u00a0{row.n_2:,}" for row in effects.itertuples()],

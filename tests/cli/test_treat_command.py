@@ -107,6 +107,7 @@ def test_a_saved_rule_is_judged_in_another_trial(home, treated, tmp_path):
     assert saved["excluded"]["in another arm"] == (~kept).sum()
     for options, message in [
         ("", "give --arm"),
+        ("--arm arm --batch centre", "--batch is for a model from"),
         ("--arm centre", "The rule needs two of these"),
         ("--arm arm", "the trial that the rule was learned from"),
     ]:

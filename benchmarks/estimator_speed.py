@@ -53,11 +53,47 @@ def simulated(n, *targets):
     estimator(data.X, data.y, *targets)
 
 
+def pooled_and_layered():
+    data = simulate_cohort(5000, 20_000, separation=0.3, random_state=0)
+    fit = partial(h.SurvivalSnipper().fit, data.X, data.y)
+    plain, pooled = (seconds(partial(fit, batch=b), 1) for b in (None, np.arange(5000) // 500))
+    row(
+        "`fit`, 10 studies of 500 × 20,000",
+        f"{pooled:.1f}, {pooled / plain:.2f}× a plain fit",
+        "1.3×",
+    )
+    X, y = data.X.iloc[:300, :3500], data.y[:300]
+    layers = {f"layer {i}": X.iloc[:, i::5] for i in range(5)}
+    row(
+        "`fit` and `predict`, five layers, 300 × 3,500",
+        seconds(lambda: h.SurvivalSnipper().fit(layers, y).predict(layers), 5),
+        "0.2",
+    )
+
+
+def wide_layers():
+    widths = (20_000, 25_000, 1000, 200)
+    parts = [simulate_cohort(1000, p, separation=0.3, random_state=0) for p in widths]
+    layers = {f"layer {i}": part.X for i, part in enumerate(parts)}
+    h.SurvivalSnipper().fit({name: X.iloc[:50, :50] for name, X in layers.items()}, parts[0].y[:50])
+    before = seconds_and_peak(lambda: None)[1]
+    taken, peak = seconds_and_peak(partial(h.SurvivalSnipper().fit, layers, parts[0].y))
+    times = 1 + (peak - before) / (8e-3 * sum(widths))
+    row(
+        "`fit`, four layers, 1,000 × 46,200",
+        f"{taken:.1f}, {times:.1f}× the input's memory",
+        "5, 3×",
+    )
+
+
 if __name__ == "__main__":
     header("Task", "Seconds", "Target")
     # First and in a process of its own, so that no other task counts in its memory.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(simulated, 5000, "15, 3 GB", None).result()
-    simulated(500, "0.5", "60")
-    estimator(*cohorts.load("leukemia"), "0.02", "15")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(wide_layers).result()
+    pooled_and_layered()
+    simulated(500, "0.5", "no slower than 0.1.0")
+    estimator(*cohorts.load("leukemia"), "0.1", "5× faster than 0.1.0")
     r_functions()

@@ -20,7 +20,7 @@ import numpy as np
 from measuring import header, row, seconds_and_peak, signal_times
 
 import hcsnip as h
-from hcsnip import datasets, plots, power, readers
+from hcsnip import datasets, plots, power, readers, tables
 
 # Patients, features, and the permutations or resamples of the calls marked *.
 SIZES = {"small": (60, 200, 19), "usual": (500, 20_000, 19), "large": (5_000, 20_000, 2)}
@@ -89,14 +89,19 @@ def estimators(run):
     model = run("SurvivalSnipper.fit", h.SurvivalSnipper(**tree).fit, X, y)
     for arguments, methods in [
         ((), "summary curves"),
-        ((X,), "predict predict_risk predict_survival_function margins markers"),
-        ((X, y), "score validate cross_validate"),
+        ((X,), "predict predict_risk risk_score predict_survival_function margins markers panel"),
+        ((X, y), "score cross_validate"),
+        ((2 * X.iloc[:, ::2] + 1,), "adapt"),
         (("model.json",), "save"),
     ]:
         for method in methods.split():
             run(f"… {method}", getattr(model, method), *arguments)
     run("… stability*", model.stability, X, y, n_resamples=run.nperm)
-    run("load_model", h.load_model, "model.json")
+    run("… validate", run("load_model", h.load_model, "model.json").validate, X, y)
+    cuts = {"a": X.iloc[:, : X.shape[1] // 2], "b": X.iloc[: run.n * 4 // 5, X.shape[1] // 2 :]}
+    layered = run("fit, two layers", h.SurvivalSnipper(**tree).fit, cuts, y)
+    run("… predict, one layer", layered.predict, {"a": cuts["a"]})
+    run("fit, five batches", h.SurvivalSnipper(**tree).fit, X, y, batch=np.arange(run.n) % 5)
     run("permutation_test*", h.permutation_test, model, X, y, **test)
     choice = h.TreatmentSelector(h.SurvivalSnipper(features="variance", **tree))
     run("TreatmentSelector.fit", choice.fit, X, y, arm)
@@ -106,6 +111,22 @@ def estimators(run):
     run("… save, arms", choice.save, "arms.json")
     run("… cross_validate, arms", choice.cross_validate, X, y, arm)
     run("permutation_test, arms*", h.permutation_test, choice, X, y, arm=arm, **test)
+
+
+def paper_tables(run):
+    X, y, model = run.data.X, run.data.y, run.kept["SurvivalSnipper.fit"]
+    labels, known = model.held_out_labels_, run.data.clinical[["arm"]].assign(gene=X.iloc[:, -1])
+    for name in ("cox_regression", "pairwise_comparisons", "proportional_hazards"):
+        run(f"tables.{name}", getattr(tables, name), labels, y, covariates=known)
+    for name in ("survival_curves", "median_survival", "survival_at"):
+        run(f"tables.{name}", getattr(tables, name), labels, y)
+    run("tables.added_value", tables.added_value, run.kept["… predict_risk"], y, known)
+    run("tables.time_dependent_auc", tables.time_dependent_auc, run.kept["… risk_score"], y)
+    run("tables.calibration", tables.calibration, run.kept["… cross_validate"].survival, y)
+    run("tables.characteristics", tables.characteristics, labels, known)
+    ranked = run("tables.ranked_markers", tables.ranked_markers, labels, X)
+    sets = {f"set {i}": list(X.columns[i :: X.shape[1] // 20]) for i in range(X.shape[1] // 20)}
+    run("tables.enrichment", tables.enrichment, ranked, sets)
 
 
 def companions(run):
@@ -170,6 +191,7 @@ def commands(run):
     """Files hold at most 2,000 features of the large cohort, which has ten times the patients."""
     run.data.expr[: 10_000_000 // run.n].round(2).to_csv("x.csv", index_label="gene")
     run.data.clinical.to_csv("y.csv")
+    os.makedirs("alone", exist_ok=True)
     run("read_cohort‡", h.read_cohort, "x.csv", "y.csv", time="time", event="event")
     run("read_profiles‡", h.read_profiles, "x.csv")
     run("readers.join_profiles‡", readers.join_profiles, "x.csv", "y.csv")
@@ -179,6 +201,9 @@ def commands(run):
     for name, arguments in {
         "fit": f"{cohort} --out fit",
         "predict": "fit/model.json x.csv",
+        "adapt": "fit/model.json x.csv --out alone/model.json",
+        "panel": "fit/model.json x.csv --size 50 --out alone/panel.json",
+        "validate": "alone/model.json x.csv y.csv --time time --event event --out validate",
         "treat": f"{cohort} --arm arm --out treat",
         "pqa": "x.csv y.csv --column subtype",
         "sparse": "x.csv --clusters 3 --s 6",
@@ -202,12 +227,13 @@ def examples(run):
 def measure(name):
     warnings.simplefilter("ignore")
     matplotlib.use("Agg")
-    groups = (r_functions, estimators, companions, figures, commands)[: 2 if name in SHAPES else 5]
+    groups = (r_functions, estimators, paper_tables, companions, figures, commands)
+    groups = groups[: 2 if name in SHAPES else None]
     groups += (examples,) * (name == "small")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # The first pass loads libraries and compiled code.
-        for run, chosen in ((Cohort("small"), groups[:4]), (Cohort(name), groups)):
+        for run, chosen in ((Cohort("small"), groups[:5]), (Cohort(name), groups)):
             for group in chosen:
                 group(run)
     return run.measured | {"Longest wait for Ctrl-C": f"{run.longest_deaf:.1f} s"}

@@ -19,6 +19,7 @@ from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
 _Z = 1.959963984540054
+_PENALTY = 1e-6  # only so that columns may repeat each other
 
 
 def patients_of(X: Any) -> tuple[int, pd.Index | None]:
@@ -75,11 +76,11 @@ def adjusted_ratios(
         elif not (own and others):
             rows.append([np.inf if own else 0, 0, np.inf])
         else:
-            fit = cox.fit(columns)
+            fit = cox.fit(columns, penalty=_PENALTY)
             width = min(_Z * np.sqrt(fit.covariance[0, 0]), 100) * np.array([0, -1, 1])
             rows.append(np.exp(fit.coefficients[0] + width).tolist())
     columns = np.column_stack([members, design])
-    gain = cox.fit(columns).loglik - cox.fit(design).loglik
+    gain = cox.fit(columns, penalty=_PENALTY).loglik - cox.fit(design, penalty=_PENALTY).loglik
     freedom = _rank(columns, groups) - rank
     pvalue = float(chi2.sf(2 * gain, freedom)) if freedom else 1.0
     return pd.DataFrame(rows, index, RATIO_COLUMNS), pvalue

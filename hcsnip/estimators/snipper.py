@@ -75,6 +75,8 @@ class SurvivalSnipper(Validator, Describer):
     design_effect_ : float
         From 1 to 2: how many times the usual variance a comparison of those labels' survival has,
         since the other patients' outcomes guided them. `tables.cox_regression` allows for it.
+    has_gaps_ : bool
+        Whether few patients lie between the subtypes. If not, they are divisions of a continuum.
     linkage_ : array
         The tree, as a SciPy linkage matrix. Neither it nor the labels are saved to a file.
 
@@ -179,6 +181,7 @@ class SurvivalSnipper(Validator, Describer):
             per_sample(labels + 1, patients.names, self.design_effect_)
             for labels in (clusters.labels, fit.evidence.labels)
         )
+        self.has_gaps_ = len(clusters.sizes) > 1 and clusters.have_gaps
         self.linkage_ = dendrogram(placement.points, clusters, settings)
         announce_log(self, model.layers)
         return self

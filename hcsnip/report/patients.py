@@ -45,6 +45,7 @@ class Patients:
     chosen_times: Sequence[float] = ()
     reference: Hashable | None = None
     design_effect: float = 1.0
+    model_covariates: Sequence[str] = ()
 
     def name_of(self, column: str) -> str:
         name = self.names.get(column, column)
@@ -53,6 +54,12 @@ class Patients:
     @property
     def covariate_names(self) -> str:
         return "" if self.covariates is None else listed(map(self.name_of, self.covariates))
+
+    @property
+    def predicted_with(self) -> str:
+        """The covariates behind `predicted`, as the end of a sentence."""
+        names = listed(map(self.name_of, self.model_covariates))
+        return f" with {names}" if self.model_covariates else " alone"
 
     @property
     def strata_names(self) -> str:

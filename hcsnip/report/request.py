@@ -75,6 +75,7 @@ def patients_for(
         covariates=request.covariates_in(run.cohort),
         strata=None if strata.columns.empty else strata,
         names=names,
+        model_covariates=run.snipper.covariate_names_,
         chosen_times=request.times,
         reference=request.reference if (labels == request.reference).any() else None,
     )

@@ -16,6 +16,7 @@ def finding(
     pvalue: float,
     covariates: str,
     added_value: Mapping[str, float] | None,
+    has_gaps: bool,
 ) -> tuple[str, str]:
     """The headline and its evidence. The headline counts only the subtypes that come back."""
     p = f"corrected p = {number(pvalue)}"
@@ -51,7 +52,10 @@ def finding(
         "The risk predicted without each patient’s own outcome followed it more closely "
         f"than chance explains ({p})."
     )
-    return title, sentences(evidence, gain, rest)
+    continuum = (
+        "The patients form a continuum, so the boundaries between subtypes are a convention."
+    )
+    return title, sentences(evidence, gain, rest, bool(steady) and not has_gaps and continuum)
 
 
 def key_concordance(patients: Patients, cv: CrossValidation) -> KeyNumber:

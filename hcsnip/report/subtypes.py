@@ -117,10 +117,18 @@ def describe_fit(run: Run, request: Request, model: SurvivalSnipper) -> Report:
         "n_repeats": len(cv.concordance) // FOLDS,
         "n_resamples": n_resamples,
         "unstable_clusters": unstable,
+        "has_gaps": model.has_gaps_,
     }
     gain = None if cv.added_value is None else cv.added_value.to_dict()
     headline = Headline(
-        *finding(model.n_clusters_, unstable, test.pvalue, patients.covariate_names, gain),
+        *finding(
+            model.n_clusters_,
+            unstable,
+            test.pvalue,
+            patients.covariate_names,
+            gain,
+            model.has_gaps_,
+        ),
         is_positive=test.pvalue <= LEVEL and model.n_clusters_ > 1,
         key_numbers=keys,
         source=run.source,
@@ -133,7 +141,7 @@ def describe_fit(run: Run, request: Request, model: SurvivalSnipper) -> Report:
         chance(test, methods.subtype_test(facts)),
         characteristics(patients, clinical[list(request.describe)]),
         *features,
-        tree(model.linkage_, labels, clusters, held_out),
+        tree(model.linkage_, labels, clusters, held_out, patients.covariate_names),
         classes,
         training_record(model, run.cohort),
         exclusions(run.cohort, model.notes_),

@@ -87,8 +87,7 @@ def _calibration(patients: Patients, table: pd.DataFrame) -> list[Block]:
     }
     figure = plots.calibration(table, time_name=patients.time_name)
     caption = sentences(
-        patients.covariate_names
-        and f"These predictions use the profile with {patients.covariate_names}.",
+        patients.covariate_names and f"These predictions use the profile{patients.predicted_with}.",
         "Each point is a group of patients with similar predictions. Points on the dashed line are "
         "right; above it, patients did better than predicted.",
     )

@@ -9,7 +9,11 @@ from hcsnip.support.types import Floats
 
 
 def tree(
-    linkage: Floats, labels: pd.Series, clusters: pd.DataFrame, held_out: pd.DataFrame
+    linkage: Floats,
+    labels: pd.Series,
+    clusters: pd.DataFrame,
+    held_out: pd.DataFrame,
+    covariates: str,
 ) -> Section:
     """`clusters` is the model's summary, and `held_out` has each patient's held-out `cluster`."""
     figure = plots.snipped_tree(linkage, labels, group_name="Subtype")
@@ -22,7 +26,9 @@ def tree(
         shown = {
             "Subtype": clusters.index,
             "Patients": sizes.map(whole),
-            "Expected risk": clusters["risk"].map("{:.2f}".format),
+            f"Expected risk{f', adjusted for {covariates}' if covariates else ''}": clusters[
+                "risk"
+            ].map("{:.2f}".format),
             "Stability": clusters["stability"].map("{:.2f}".format),
         }
         text = (

@@ -47,6 +47,29 @@ def python(checkout, folder, *arguments):
     return time.perf_counter() - start, sum(os.times()[2:4]) - before, done.stdout
 
 
+# Prints the wall and CPU seconds of the estimator's default test.
+ESTIMATOR_TEST = """
+import pickle, time, hcsnip
+X, y = pickle.load(open("job.pickle", "rb"))
+hcsnip.permutation_test(hcsnip.SurvivalSnipper(), X, y, n_permutations=2)
+wall, cpu = time.perf_counter(), time.process_time()
+hcsnip.permutation_test(hcsnip.SurvivalSnipper(), X, y, random_state=0)
+print(time.perf_counter() - wall, time.process_time() - cpu)
+"""
+
+
+def estimator_test(checkouts, folder, X, y):
+    """The CPU time leaves out any worker processes."""
+    (folder / "job.pickle").write_bytes(pickle.dumps((X, y)))
+    outputs = (python(checkout, folder, "-c", ESTIMATOR_TEST)[2] for checkout in checkouts)
+    return [np.array(output.split(), float) for output in outputs]
+
+
+def wide_test(checkouts, folder):
+    cohort = simulate_cohort(500, 20_000, separation=0.3, random_state=0)
+    return estimator_test(checkouts, folder, cohort.X, cohort.y)
+
+
 def command(checkouts, folder, arguments, warm_up=("--permutations", "19")):
     """With `warm_up`, a shorter run compiles first."""
     for checkout in checkouts:
@@ -92,6 +115,12 @@ ROWS = {
     "laml": ("`hcsnip fit`, LAML", 2, lambda *at: command(*at, cbioportal("fit", *LAML))),
     "brca": ("`hcsnip fit`, BRCA", 2, lambda *at: command(*at, cbioportal("fit", "brca", "rppa"))),
     "large": ("`hcsnip fit`, 5,000 patients, 19 permutations", 3, many_patients),
+    "test": (
+        "`permutation_test`, 116 × 1,571",
+        5,
+        lambda *at: estimator_test(*at, *cohorts.load("leukemia")),
+    ),
+    "wide": ("`permutation_test`, 500 × 20,000", 1, wide_test),
     "snip": (
         "`HCsnipper` and `perm_test`, 876 patients, 1,000 permutations",
         2,

@@ -88,7 +88,8 @@ def test_adjusted_and_unadjusted_figures_are_labelled(cohort):
 )
 def test_the_headline_counts_only_subtypes_that_come_back(unstable, title):
     value = dict(zip(concordance.ADDED_VALUE, [0.76, 0.6, 0.776, 0.016, -0.002, 0.03], strict=True))
-    headline, evidence = finding(3, unstable, 0.01, "age", value)
+    headline, evidence = finding(3, unstable, 0.01, "age", value, has_gaps=False)
+    assert ("continuum" in evidence) == (len(unstable) < 3)
     assert title in headline
     assert "0.760 for age, and 0.776 with the subtypes added: no clear gain" in evidence
     assert concordance.added_value(value, "age").numbers == {"added_value": value}

@@ -57,6 +57,14 @@ def _cores(n_jobs: int | None) -> AbstractContextManager[None]:
     return core_limit(n_jobs)
 
 
+def _head_start(command: str) -> AbstractContextManager[None]:
+    if command not in ("demo", "fit", "treat"):
+        return nullcontext()
+    from hcsnip.cli.compile_ahead import compiling_ahead
+
+    return compiling_ahead()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(sys.argv[1:] if argv is None else argv)
     say_once = cache(say)
@@ -65,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
             # After Ctrl-C, joblib advises programmers about the tasks that it dropped.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
-            with _cores(args.jobs):
+            with _cores(args.jobs), _head_start(args.command):
                 args.run(args)
     except (InputError, OSError, MemoryError) as error:
         say(f"hcsnip {args.command}: {str(error) or 'out of memory'}")

@@ -69,6 +69,10 @@ class CodeCache(FunctionCache):
 
     _impl_class = _FingerprintedFiles
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(Path(self.cache_path).glob(f"{self._impl.filename_base}*.nbc"))
+
     def save_overload(self, sig: Any, data: Any) -> None:
         super().save_overload(sig, data)
         for path in Path(self.cache_path).glob(f"{self._impl.function_name}-*.nb[ci]"):

@@ -55,11 +55,15 @@ def _without_garbage_collection() -> Iterator[None]:
 class _Kernel(CPUDispatcher):
     _cache: Any
 
-    def compile(self, sig: Any) -> Any:
+    def open_cache(self) -> Any:
         # Not before the first call: only then is all that the kernel refers to defined.
         if isinstance(self._cache, NullCache):
             with suppress(RuntimeError):  # no folder for the cache can be written
                 self._cache = CodeCache(self.py_func)
+        return self._cache
+
+    def compile(self, sig: Any) -> Any:
+        self.open_cache()
         with _without_garbage_collection():
             return super().compile(sig)
 
@@ -79,6 +83,12 @@ class _Kernel(CPUDispatcher):
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
     return _compiled(function, _Kernel, nogil=True, _nrt=True)
+
+
+def awaits_caching(function: Callable[..., Any]) -> bool:
+    """Whether a kernel still has to be compiled, and its machine code can then be kept on disk."""
+    cache = function.open_cache() if isinstance(function, _Kernel) else None
+    return isinstance(cache, CodeCache) and cache.is_empty
 
 
 def routine(function: Function) -> Function:

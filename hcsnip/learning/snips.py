@@ -16,7 +16,7 @@ from hcsnip.method.subtyping import admissible_candidates
 from hcsnip.support.types import Floats, Ints
 
 # The snips only start the centres off, so the tree of a large cohort is grown on a part of it.
-_MOST_LEAVES = 250
+MOST_LEAVES = 250
 _MOST_BRANCHES = 30
 _SIZES_AT_ONCE = 3
 
@@ -45,8 +45,8 @@ class Snips:
     def __init__(self, points: Floats, guide: Floats, outcome: Outcome, settings: Settings) -> None:
         n = len(points)
         self.settings, self.rows = settings, np.arange(n)
-        if n > _MOST_LEAVES:
-            steps = (np.arange(_MOST_LEAVES) + 0.5) * n / _MOST_LEAVES
+        if n > MOST_LEAVES:
+            steps = (np.arange(MOST_LEAVES) + 0.5) * n / MOST_LEAVES
             self.rows = np.argsort(guide)[steps.astype(int)]
         self._grow(points)
         smallest = max(-(-settings.smallest_cluster(n) * len(self.rows) // n), 1)

@@ -13,7 +13,7 @@ from hcsnip.learning.settings import Settings
 from hcsnip.support.parallel import counted, parallel_map
 from hcsnip.support.types import Floats, Ints
 
-_SUBSAMPLE = 0.8
+SUBSAMPLE = 0.8
 
 
 def stability(
@@ -21,7 +21,7 @@ def stability(
 ) -> Floats:
     """Each patient's mean `overlap` with `count` refits on subsamples."""
     n, rng = len(labels), np.random.default_rng(seed)
-    draws = (np.split(rng.permutation(n), [round(_SUBSAMPLE * n)]) for _ in range(count))
+    draws = (np.split(rng.permutation(n), [round(SUBSAMPLE * n)]) for _ in range(count))
 
     def refit(parts: Sequence[Ints]) -> Floats:
         train, test = map(np.sort, parts)

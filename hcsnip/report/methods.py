@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from hcsnip.kernels.distances import CORRELATIONS
 from hcsnip.learning.components import N_COMPONENTS
+from hcsnip.learning.ridge import PENALTY
 from hcsnip.learning.settling import USUAL_COUNT
+from hcsnip.learning.snips import MOST_LEAVES
 from hcsnip.report.run import FOLDS, LEVEL
 from hcsnip.report.wording import listed, sentences
 
@@ -17,15 +20,18 @@ def preparation(facts: Facts) -> str:
         f"{facts['n_features']:,} features were analysed with hcsnip "
         f"{facts['versions']['hcsnip']}, which builds on the adaptive-height snipping of "
         "Obulkasim, Meijer and van de Wiel (BMC Bioinformatics 2015, 16:15). Constant and mostly "
-        "missing features were dropped. The others were prepared as the notes above say, centred "
-        "on their mean, which also filled their gaps, and standardised; outlying measurements were "
-        "drawn in."
+        "missing features were dropped. The others were prepared as the notes above say, and "
+        "centred on their mean, which also filled their gaps. Except in calls such as mutations, "
+        "outlying values were drawn in, and features were rescaled so that the most variable did "
+        "not dominate."
+        + " Each patient’s profile was then centred and scaled to length 1."
+        * (facts["settings"]["metric"] in CORRELATIONS)
     )
 
 
 def distance_and_linkage(settings: Facts) -> str:
     metric = settings["metric"]
-    distance = "squared Euclidean" if metric in ("cor", "spearman") else f"“{metric}”"
+    distance = "squared Euclidean" if metric in CORRELATIONS else f"“{metric}”"
     return f"with the {distance} distance and {settings['linkage']} linkage"
 
 
@@ -36,7 +42,7 @@ def snipping(settings: Facts, patients: str, is_stratified: bool) -> str:
     )
     return sentences(
         "Candidate partitions were formed by snipping the branches at varying heights, with "
-        f"clusters of at least {least}; the tree of over 250 patients was grown on 250 of them. "
+        f"clusters of at least {least}. No tree was grown on more than {MOST_LEAVES} patients. "
         "For each number of clusters, the candidate with the best sum of two ranks was taken: by "
         f"the {settings['criterion']} of a {'stratified ' * is_stratified}Cox model on its "
         f"clusters, and by the cluster quality index “{settings['quality']}”. Its boundaries then "
@@ -69,18 +75,21 @@ def subtype_recipe(facts: Facts, covariates: str, strata: str) -> str:
         facts["batch"] and "Each study was brought to a common scale, without the outcome.",
         strata and f"Outcomes were compared and shuffled only within each {strata}.",
         covariates
-        and f"The subtypes were sought for what they add to {covariates}, so the outcome that "
-        "guided them was the excess of events over what a Cox model of those expects. The adjusted "
-        "test is approximate.",
+        and f"The subtypes were sought for what they add to {covariates}, so follow-up was first "
+        "rescaled by a Cox model of those alone (Cox-Snell residuals). The test shuffled these "
+        "residuals, and is approximate.",
         f"Patients were placed by up to {N_COMPONENTS} principal components of {features}.",
+        "Each patient’s outcome was expressed as their excess of events, with Tarone-Ware weights. "
+        "Two ridge regressions predicted it, each time without the patient concerned: the guide "
+        "from the components, and the risk score from all these features. The penalty was "
+        f"{PENALTY:g} times the mean squared length of a profile.",
         settings["features"] == "survival"
         and settings["guidance"] > 0
-        and "A ridge regression of the excess of events on the components gave each patient a "
-        f"leave-one-out risk score, which was added with {settings['guidance']:g} times their "
-        "total variance.",
+        and f"The guide joined the components, with {settings['guidance']:g} times their total "
+        "variance.",
         weights
-        and "Each layer had its own components and score, and was weighted by how well that score "
-        f"predicted: {listed(weights)}.",
+        and "Each layer had its own components, guide and score, and was weighted by how well its "
+        f"guide predicted: {listed(weights)}.",
         f"The tree was built {distance_and_linkage(settings)}.",
         snipping(settings, "the patients", bool(strata)),
         "The tree that is drawn has each settled cluster as one branch. New patients go to the "

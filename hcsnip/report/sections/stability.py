@@ -3,6 +3,7 @@
 import pandas as pd
 
 from hcsnip import plots
+from hcsnip.learning.stability import SUBSAMPLE
 from hcsnip.report.section import Picture, Section, Text
 from hcsnip.report.wording import listed
 
@@ -31,9 +32,9 @@ def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame, n_resamples:
         verdict = f"Below {DISSOLVES_BELOW}: subtype{'s' * (len(unstable) > 1)} {listed(unstable)}."
     blocks = (
         Text(
-            f"The analysis was redone {n_resamples} times on a random 80% of the patients. "
-            "A stability of 1 means that a subtype always returned with the same members; below "
-            f"{DISSOLVES_BELOW}, it dissolves."
+            f"The analysis was redone {n_resamples} times on a random {SUBSAMPLE:.0%} of the "
+            "patients. A stability of 1 means that a subtype always returned with the same "
+            f"members; below {DISSOLVES_BELOW}, it dissolves."
         ),
         Text(verdict, "strong"),
         Picture(
@@ -46,7 +47,7 @@ def stability(per_cluster: pd.DataFrame, per_patient: pd.DataFrame, n_resamples:
     )
     methods = (
         f"Stability is the mean Jaccard overlap of a subtype with its best match in {n_resamples} "
-        "refits on 80% of the patients, the others being assigned as new."
+        f"refits on {SUBSAMPLE:.0%} of the patients, the others being assigned as new."
     )
     return Section(
         "Do the same subtypes come back?", blocks, {"unstable_clusters": unstable}, methods

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from hcsnip.estimators import tables
+from hcsnip import tables
 from hcsnip.estimators.arguments import ProfilesLike
 from hcsnip.estimators.refitting import Refitter
 from hcsnip.model.inputs import split_layers
@@ -91,7 +91,9 @@ class Describer(Refitter):
             )
             if not (rows := ~np.isnan(values[:, 0])).all():
                 labels, values = labels[rows], values[rows]
-            found.append(tables.marker_table(values, profiles.columns, labels, count))
+            ranked = tables.ranked_markers(labels, values)
+            top = ranked[ranked["rank"] <= count].drop(columns="rank")
+            found.append(top.assign(feature=profiles.columns[top["feature"]]))
             if self.layers_:
                 found[-1].insert(1, "layer", name)
         return pd.concat(found).sort_values("cluster", kind="stable", ignore_index=True)

@@ -51,21 +51,28 @@ class PermutationTest:
     seed: int
     label: str
 
-    def __repr__(self) -> str:
+    @property
+    def _cautions(self) -> list[str]:
         caution = (
-            "\nA small p-value says that treatment matters, not that subtypes should guide it. "
+            "A small p-value says that treatment matters, not that subtypes should guide it. "
             "Arms are assumed randomised."
         )
-        return (
-            f"p = {self.pvalue:.3g} ({len(self.null_distribution):,} permutations, seed "
-            f"{self.seed})\n{self.label}: {self.statistic:.3g}"
-            f"{caution if self.label == _STATISTICS['arms'] else ''}"
-        )
+        return [caution] if self.label == _STATISTICS["arms"] else []
+
+    def __repr__(self) -> str:
+        draws = f"{len(self.null_distribution):,} permutations, seed {self.seed}"
+        lines = [f"p = {self.pvalue:.3g} ({draws})", f"{self.label}: {self.statistic:.3g}"]
+        return "\n".join(lines + self._cautions)
 
     def _repr_html_(self) -> str:
-        row = {"p": self.pvalue, self.label: self.statistic}
-        counts = {"Permutations": len(self.null_distribution), "Seed": self.seed}
-        return str(pd.DataFrame([row | counts]).to_html(index=False, float_format="{:.3g}".format))
+        rows = {
+            "Corrected p-value": f"{self.pvalue:.3g}",
+            self.label: f"{self.statistic:.3g}",
+            "Permutations": f"{len(self.null_distribution):,}",
+            "Seed": str(self.seed),
+        }
+        table = str(pd.Series(rows).to_frame().to_html(header=False))
+        return table + "".join(f"<p>{caution}</p>" for caution in self._cautions)
 
 
 def permutation_test(

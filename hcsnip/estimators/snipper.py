@@ -1,24 +1,21 @@
 """`SurvivalSnipper`: prognostic subtypes as a scikit-learn estimator."""
 
 import os
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from hcsnip.estimators import tables
 from hcsnip.estimators.arguments import CovariatesLike, GroupsLike, OutcomeLike, ProfilesLike
 from hcsnip.estimators.markers import Describer
 from hcsnip.estimators.overlap import TrainingPatients
 from hcsnip.estimators.parameters import recorded_parameters
 from hcsnip.estimators.shuffled import keep_shuffled
+from hcsnip.estimators.summaries import Summariser
 from hcsnip.estimators.training import announce_log, check_training, refuse_repeated_strata
-from hcsnip.estimators.validation import Validator
 from hcsnip.kernels.quality import Quality
 from hcsnip.learning.dendrogram import dendrogram
 from hcsnip.learning.fitting import design_effect, learn_model
-from hcsnip.learning.prognosis import expected_curves, expected_ratios
 from hcsnip.model.file import write_model
 from hcsnip.model.model import Model
 from hcsnip.model.saved import SavedModel
@@ -26,11 +23,8 @@ from hcsnip.support.errors import InputError
 from hcsnip.support.per_sample import per_sample
 from hcsnip.support.types import Seed
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-class SurvivalSnipper(Validator, Describer):
+class SurvivalSnipper(Summariser, Describer):
     """Find subtypes that differ in survival, and assign new patients to them.
 
     Patients are placed by their main patterns of variation, stretched in the direction in which
@@ -175,7 +169,7 @@ class SurvivalSnipper(Validator, Describer):
         rows = np.arange(len(prepared.cohort))
         known = TrainingPatients(patients.names, patients.survival)
         self._training = known.with_sketches(model.layers, X, rows, len(rows))
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables = {}
         self.design_effect_ = design_effect(prepared.cohort, fit)
         self.labels_, self.held_out_labels_ = (
             per_sample(labels + 1, patients.names, self.design_effect_)
@@ -204,80 +198,6 @@ class SurvivalSnipper(Validator, Describer):
         coding = prognosis.coding.describe() if prognosis and prognosis.coding else []
         alone = ["No snip leaves clusters that are large enough: there is only one."]
         return super().notes_ + coding + (alone if self.n_clusters_ == 1 else [])
-
-    def curves(self) -> pd.DataFrame:
-        """The survival to expect in each subtype's new patients.
-
-        The curves follow from `risk_`, so they never cross. With covariates, every subtype is
-        given the whole cohort's mix of them. `hcsnip.tables.survival_curves` has observed curves.
-
-        Returns
-        -------
-        DataFrame
-            The columns `time`, `cluster` and `survival`.
-
-        Examples
-        --------
-        >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(90, 60, random_state=0)
-        >>> list(hcsnip.SurvivalSnipper().fit(data.X, data.y).curves())
-        ['time', 'cluster', 'survival']
-        """
-        check_is_fitted(self)
-        if "curves" not in self._tables:
-            self._tables["curves"] = expected_curves(self._evidence, self.risk_)
-        return self._tables["curves"].copy()
-
-    def summary(self) -> pd.DataFrame:
-        """Each subtype's size, and the survival to expect in its new patients.
-
-        Returns
-        -------
-        DataFrame
-            The training `size` and `events`; the `median_survival` of `curves` (infinite if it is
-            not reached); the `hazard_ratio` to all other patients, with `ci_low` and `ci_high` for
-            its 95% interval; the `risk`; and a `note` on what these allow for.
-
-        Examples
-        --------
-        >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(120, 90, separation=2, random_state=0)
-        >>> table = hcsnip.SurvivalSnipper().fit(data.X, data.y).summary()
-        >>> table["median_survival"].is_monotonic_decreasing
-        True
-        """
-        check_is_fitted(self)
-        if "summary" not in self._tables:
-            labels, survival = np.asarray(self.labels_), self._patients.survival
-            table = tables.survival_by_cluster(labels, survival, self.n_clusters_, self.curves())
-            ratios = expected_ratios(self._evidence, self.risk_).set_axis(table.index)
-            note = "expected in new patients" + ", adjusted for covariates" * bool(
-                self.covariate_names_
-            )
-            self._tables["summary"] = table.join(ratios).assign(risk=self.risk_, note=note)
-        return self._tables["summary"].copy()
-
-    def plot(self) -> "Figure":
-        """Draw the training patients' survival by subtype, or a loaded model's expected `curves`.
-
-        Returns
-        -------
-        Figure
-            Kaplan-Meier curves of the `held_out_labels_`, with 95% bands and the numbers at risk.
-
-        Examples
-        --------
-        >>> import hcsnip
-        >>> data = hcsnip.datasets.simulate_cohort(90, 60, random_state=0)
-        >>> figure = hcsnip.SurvivalSnipper().fit(data.X, data.y).plot()
-        """
-        from hcsnip.plots.survival import expected_survival, kaplan_meier
-
-        check_is_fitted(self)
-        if not hasattr(self, "held_out_labels_"):
-            return expected_survival(self.curves())
-        labels = np.asarray(self.held_out_labels_)
-        return kaplan_meier(*self._patients.survival, labels, bands=True, group_name="Subtype")
 
     def save(self, path: str | os.PathLike[str], *, test: Any = None) -> None:
         """Write the model to one JSON file, which holds no patient's identifier or profile.

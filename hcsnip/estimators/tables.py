@@ -1,4 +1,4 @@
-"""Tables that describe clusters: their survival, their markers, and the margins of assignment."""
+"""Tables that describe clusters: their survival, and the margins of assignment."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,6 @@ from hcsnip.kernels.two_groups import RATIO_COLUMNS, hazard_ratio
 from hcsnip.method.kaplan_meier import kaplan_meier_table
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
-from hcsnip.tables.markers import effect_sizes
 
 
 def cluster_index(n_clusters: int) -> pd.Index:
@@ -37,16 +36,6 @@ def ratios_by_cluster(
     index = cluster_index(n_clusters)
     ratios = [hazard_ratio(*outcome, labels == cluster, strata) for cluster in index]
     return pd.DataFrame(ratios, index, RATIO_COLUMNS)
-
-
-def marker_table(values: Floats, names: pd.Index, labels: Ints, count: int) -> pd.DataFrame:
-    """Per cluster, the features that differ most from the other patients."""
-    clusters, codes = np.unique(labels, return_inverse=True)
-    found, rows = effect_sizes(values, codes, pd.Index(np.zeros(len(names)))), []
-    for cluster, difference, effect in zip(clusters, *found, strict=True):
-        top = np.argsort(-np.abs(effect), kind="stable")[: min(count, np.isfinite(effect).sum())]
-        rows += [(cluster, names[j], difference[j], effect[j]) for j in top]
-    return pd.DataFrame(rows, columns=["cluster", "feature", "difference", "effect_size"])
 
 
 def margin_table(apart: Floats, risk: Floats, samples: pd.Index | None) -> pd.DataFrame:

@@ -19,5 +19,6 @@ from .scores import candidate_scores as candidate_scores
 from .sparse import feature_weights as feature_weights
 from .sparse import sparse_path as sparse_path
 from .style import cluster_color as cluster_color
+from .survival import expected_survival as expected_survival
 from .survival import kaplan_meier as kaplan_meier
 from .tree import snipped_tree as snipped_tree

@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves over the numbers at risk."""
+"""Kaplan-Meier curves over the numbers at risk, and the curves that a model expects."""
 
 from collections.abc import Collection, Hashable
 from typing import Any
@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from hcsnip.plots import style
+from hcsnip.plots.inputs import check_columns
 from hcsnip.tables.survival import curves_with_bands
 
 _ROW_POINTS = 12
@@ -101,14 +102,45 @@ def kaplan_meier(
     return figure
 
 
-def expected_survival(curves: pd.DataFrame) -> Figure:
-    """A model's `curves`, which have no patients behind them to count."""
-    figure, ax = style.get_axes(None)
-    for cluster, own in curves.groupby("cluster"):
-        look = {"color": style.cluster_color(cluster), "label": f"Subtype {cluster}"}
-        ax.step(own["time"], own["survival"], where="post", **look)
-    ax.set(ylim=(-0.02, 1.03), xlabel="Time", ylabel="Expected survival")
-    style.add_legend(ax)
+def expected_survival(
+    curves: pd.DataFrame,
+    *,
+    title: str | None = None,
+    time_label: str = "Time",
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw the survival that a model expects in each subtype.
+
+    Parameters
+    ----------
+    curves : DataFrame
+        The columns `time`, `cluster` and `survival`, as from `SurvivalSnipper.curves`.
+    title, time_label : str
+        The text above the figure and under the time axis.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> curves = pd.DataFrame({"time": [1, 2], "cluster": 1, "survival": [0.9, 0.6]})
+    >>> figure = expected_survival(curves)
+    """
+    check_columns(curves, "curves", ["time", "cluster", "survival"])
+    own = dict(iter(curves.sort_values("time", kind="stable").groupby("cluster")))
+    figure, ax = style.get_axes(ax, (6.6, 3.9))
+    lines = [
+        _draw_steps(ax, curve, color)
+        for curve, color in zip(own.values(), style.group_colors(own), strict=True)
+    ]
+    ax.set(ylim=(-0.02, 1.03), xlabel=style.as_text(time_label), ylabel="Survival probability")
+    if title is not None:
+        ax.set_title(style.as_text(title), loc="left", fontsize=11)
+    names = style.group_names(own, prefix="Subtype ")
+    style.add_legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
@@ -136,9 +168,12 @@ def _draw_curve(ax: Axes, curve: pd.DataFrame, color: str, end: float) -> Any:
     slots = np.round(np.stack([time / end, survival], axis=1)[censored] * _CENSOR_SLOTS)
     censored = censored[np.unique(slots, axis=0, return_index=True)[1]]
     ax.plot(time[censored], survival[censored], "|", color=color, markersize=5, markeredgewidth=0.7)
+    return _draw_steps(ax, _steps(curve), color)
+
+
+def _draw_steps(ax: Axes, steps: pd.DataFrame, color: str) -> Any:
     # Hues repeat past ten clusters, so dashes tell those curves apart.
     dashes = "-" if color in style.PALETTE + style.OTHER_GROUPS else "--"
-    steps = _steps(curve)
     x, y = np.append(0, steps["time"]), np.append(1, steps["survival"])
     return ax.step(x, y, dashes, where="post", color=color)[0]
 

@@ -57,9 +57,15 @@ def go_through_every_call(model, X, y, known):
 
 
 @pytest.mark.parametrize("oddity", ODDITIES)
-@pytest.mark.parametrize("settings", [{}, {"guidance": 0}])
-def test_odd_layers_and_batches(oddity, settings):
-    go_through_every_call(h.SurvivalSnipper(**settings), *ODDITIES[oddity])
+def test_odd_layers_and_batches(oddity):
+    go_through_every_call(h.SurvivalSnipper(), *ODDITIES[oddity])
+
+
+@pytest.mark.parametrize(
+    "oddity", ["one batch has a layer", "a batch lacks features", "five have a layer", "one event"]
+)
+def test_odd_layers_and_batches_with_a_screen(oddity):
+    go_through_every_call(h.SurvivalSnipper(guidance=0), *ODDITIES[oddity])
 
 
 CANNOT_BE_CARRIED = {

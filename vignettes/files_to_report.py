@@ -45,8 +45,9 @@ options = f"--time months --event died --permutations 99 --seed 0 --out {results
 assert main(["fit", profiles, clinical, *options.split()]) == 0
 
 # %% [markdown]
-# Open `example-results/report.html` in a browser. Its numbers are also in summary.json. Quote the
-# p-value and the C-index, which come from held-out patients; the hazard ratios are optimistic.
+# Open `example-results/report.html` in a browser. Its numbers are also in summary.json. The
+# p-value allows for the search for subtypes. The C-index is measured in patients who were held out
+# of the fit. The medians and hazard ratios below are those to expect in new patients.
 
 # %%
 summary = json.loads((results / "summary.json").read_text())
@@ -61,12 +62,19 @@ clusters = pd.read_csv(results / "clusters.csv", index_col="sample")["cluster"]
 print(pd.crosstab(cohort.clinical["subtype"], clusters))
 
 # %% [markdown]
+# The report's figures are in `example-results/figures`, and `hcsnip.plots` draws them anew.
+
+# %%
+figure = hcsnip.plots.marker_heatmap(cohort.X, clusters, n_markers=24)
+figure.savefig("markers.png")
+
+# %% [markdown]
 # ## Assign new patients
 #
 #     hcsnip predict example-results/model.json data/new_profiles.csv
 #
-# `risk` is relative to the training cohort. A `margin` near 0 means that the runner-up cluster
-# fits almost as well.
+# `risk` is the subtype's hazard ratio to the typical training patient. A `margin` near 0 means that
+# the runner-up cluster fits almost as well.
 
 # %%
 assert main(["predict", str(results / "model.json"), new]) == 0

@@ -36,14 +36,14 @@ def run(args: argparse.Namespace) -> None:
     model, home = load_model(args.model), args.training or Path(args.model).parent
     if args.out.resolve() in (home.resolve(), Path(args.model).resolve().parent):
         raise InputError("--out is the model's own folder, whose results would be lost.")
+    training = read_training_record(home)
+    if args.training and training is None:
+        raise InputError(f"--training must be the folder of a fit's results; {home} is not.")
     if isinstance(model, TreatmentSelector):
-        validate_rule(args, model)
+        validate_rule(args, model, training)
         return
     if args.arm or args.horizon:
         raise InputError("--arm and --horizon are for a model from `hcsnip treat`.")
-    training = read_training_record(home)
-    if args.training and training is None:
-        raise InputError(f"--training must be a folder that `hcsnip fit` wrote; {home} is not.")
     cohort, request = load_request(args)
     plan = plan_run(args, cohort, model)
     plan.publish(describe_validation(plan, request, args.recenter, training), args.out)

@@ -11,6 +11,8 @@ from hcsnip.cli.treat import two_arms
 from hcsnip.support.errors import InputError, some
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hcsnip.estimators.treatment import TreatmentSelector
 
 
@@ -25,7 +27,9 @@ def add_rule_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def validate_rule(args: argparse.Namespace, model: "TreatmentSelector") -> None:
+def validate_rule(
+    args: argparse.Namespace, model: "TreatmentSelector", training: "pd.DataFrame | None"
+) -> None:
     from hcsnip.readers.cells import as_text
     from hcsnip.report.folder import check_writable
     from hcsnip.report.patients import unit_in
@@ -36,7 +40,7 @@ def validate_rule(args: argparse.Namespace, model: "TreatmentSelector") -> None:
 
     if args.arm is None:
         raise InputError(f"The model chooses between {some(model.arms_)}: give --arm COLUMN.")
-    for name in ("batch", "training", "pqa", "gene_sets", "times", "reference"):
+    for name in ("batch", "gene_sets", "times", "reference"):
         if getattr(args, name, None):
             raise InputError(f"--{name.replace('_', '-')} is for a model from `hcsnip fit`.")
     check_writable(args.out)
@@ -59,6 +63,7 @@ def validate_rule(args: argparse.Namespace, model: "TreatmentSelector") -> None:
         describe=describe,
         horizon=args.horizon,
         recenter=args.recenter,
+        training=training,
     )
     page = report.save(args.out)
     say(f"\n{report!r}\nReport: {page}")

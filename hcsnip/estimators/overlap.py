@@ -16,7 +16,7 @@ from hcsnip.model.layer import Layer, layers_given
 from hcsnip.readers.identifiers import parse_barcode
 from hcsnip.support.checks import named
 from hcsnip.support.errors import InputError
-from hcsnip.support.outcome import Survival
+from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Bools, Floats, Ints
 
 _MOST_FEATURES = 300
@@ -51,6 +51,14 @@ class TrainingPatients:
     names: pd.Index | None
     survival: Survival | None = None
     sketches: tuple[Sketch, ...] = ()
+
+    @classmethod
+    def of_table(cls, table: pd.DataFrame) -> "TrainingPatients":
+        """Those of its index, with their `time` and `event` if it has them."""
+        has_outcome = {"time", "event"} <= set(table)
+        return cls(
+            table.index, check_y(table[["time", "event"]], len(table)) if has_outcome else None
+        )
 
     def with_sketches(
         self, layers: list[Layer], X: Any, rows: Ints, size: int

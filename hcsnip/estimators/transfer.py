@@ -22,6 +22,11 @@ _LARGEST_PANEL = 1000
 class Transferable(ModelEstimator):
     _training: TrainingPatients | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle knows the training patients' names and outcomes, but none of their values."""
+        known = self._training and replace(self._training, sketches=())
+        return super().__getstate__() | {"_training": known}
+
     @property
     def expected_agreement_(self) -> float:
         """The share of new patients expected to get the subtype that the full model would give.
@@ -60,7 +65,7 @@ class Transferable(ModelEstimator):
 
     def _with_model(self, model: Model) -> Self:
         other = copy(self)
-        other.model_ = model
+        other.model_, other._training = model, self._training
         return other
 
     def adapt(self, X_reference: ProfilesLike) -> Self:

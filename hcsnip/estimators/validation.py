@@ -145,15 +145,13 @@ class Validator(Predictor):
         if training is None:
             return "not checked"
         table = training if isinstance(training, pd.DataFrame) else pd.DataFrame(index=training)
-        outcome, found = None, []
-        if {"time", "event"} <= set(table):
-            outcome = check_y(table[["time", "event"]], len(table), table.index)
+        found = []
         if table.filter(like="fingerprint_").size:
             with warnings.catch_warnings(action="ignore"), suppress(InputError):
                 new = self.fingerprints(X)  # refused if they need adapting first
                 if new.size and set(new) <= set(table):
                     found = [likeness(table[list(new)].to_numpy(float), new.to_numpy())]
-        return TrainingPatients(table.index, outcome).refuse(samples, survival, found)
+        return TrainingPatients.of_table(table).refuse(samples, survival, found)
 
     def validate(
         self,

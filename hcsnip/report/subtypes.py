@@ -143,7 +143,7 @@ def describe_fit(run: Run, request: Request, model: SurvivalSnipper) -> Report:
         *features,
         tree(model.linkage_, labels, clusters, held_out, patients.covariate_names),
         classes,
-        training_record(model, run.cohort),
+        training_record(run.cohort, model.fingerprints(X)),
         exclusions(run.cohort, model.notes_),
     ]
     return Report(headline, sections, partial(model.save, test=test))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from hcsnip.estimators.snipper import SurvivalSnipper
 from hcsnip.readers import Cohort
 from hcsnip.report.section import Section, Table
 from hcsnip.support.errors import InputError
@@ -13,8 +12,8 @@ from hcsnip.support.writing import read_spreadsheet_csv
 _RECORD = "training_patients"
 
 
-def training_record(model: SurvivalSnipper, cohort: Cohort) -> Section:
-    table = cohort.y.join(model.fingerprints(cohort.X)).astype({"event": int})
+def training_record(cohort: Cohort, fingerprints: pd.DataFrame | None = None) -> Section:
+    table = pd.concat([cohort.y, fingerprints], axis=1).astype({"event": int})
     return Section("", [Table(_RECORD, table.reset_index(names="sample"))])
 
 
@@ -25,5 +24,5 @@ def read_training_record(folder: Path) -> pd.DataFrame | None:
             try:
                 return read_spreadsheet_csv(path, "sample")
             except (ValueError, KeyError) as error:
-                raise InputError(f"{path} is not as hcsnip fit wrote it ({error}).") from None
+                raise InputError(f"{path} is not as hcsnip wrote it ({error}).") from None
     return None

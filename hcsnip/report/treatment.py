@@ -18,6 +18,7 @@ from hcsnip.report.sections.arms import arm_trees, arms_compared, balance
 from hcsnip.report.sections.exclusions import exclusions
 from hcsnip.report.sections.treatment_gain import gain_by_subtype
 from hcsnip.report.sections.treatment_groups import advice_given, groups_compared
+from hcsnip.report.training_record import training_record
 from hcsnip.report.treatment_arms import Arms
 from hcsnip.report.wording import capital, number, p_is, sentences
 from hcsnip.tables import readable_names
@@ -65,6 +66,7 @@ def report_treatment(
         arms_balance,
         arm_trees(arms, model),
         exclusions(run.cohort, model.notes_),
+        training_record(run.cohort),
     ]
     run.publish(Report(headline, sections, model.save), folder)
 

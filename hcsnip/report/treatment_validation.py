@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from hcsnip import plots
+from hcsnip.estimators.overlap import TrainingPatients
 from hcsnip.estimators.treatment import TreatmentSelector
 from hcsnip.estimators.treatment_tables import COUNTS, NO_PREFERENCE, WHOLE_TRIAL
 from hcsnip.learning.treatment_validation import FEWEST_IN_ARM
@@ -17,6 +18,7 @@ from hcsnip.report.sections.exclusions import exclusions
 from hcsnip.report.sections.treatment_groups import advice_given
 from hcsnip.report.treatment_arms import Arms, arm_name
 from hcsnip.report.wording import capital, number, p_is, sentences
+from hcsnip.support.outcome import check_y
 
 _OF_THE_RULE = [
     *("gain", "gain_low", "gain_high", "horizon", "better_arm", "share_switched"),
@@ -42,6 +44,7 @@ def rule_validation(
     describe: Sequence[str] = (),
     horizon: float | None = None,
     recenter: bool = False,
+    training: pd.DataFrame | None = None,
 ) -> Report:
     """Judge `model` in the trial `cohort`. `source` is a sentence that names the data."""
     clinical, covariates = cohort.clinical, list(arms.covariates)
@@ -54,6 +57,11 @@ def rule_validation(
         horizon=horizon,
         recenter=recenter,
     )
+    overlap = "These results hold only if none of these patients trained the rule."
+    if training is not None:
+        outcome = check_y(cohort.y, len(cohort.y))
+        if TrainingPatients.of_table(training).refuse(cohort.X.index, outcome, []) == "names":
+            overlap = "None of these patients has the name of one who trained the rule."
     advice = model.recommend(cohort.X, recenter=recenter)
     arms_balance, caution = balance(arms, clinical[list(dict.fromkeys([*covariates, *describe]))])
     sections = [
@@ -62,7 +70,10 @@ def rule_validation(
         arms_balance,
         exclusions(cohort, []),
     ]
-    return Report(_headline(model, cohort, arms, judged.iloc[0], source, caution), sections)
+    return Report(
+        _headline(model, cohort, arms, judged.iloc[0], source, sentences(overlap, caution)),
+        sections,
+    )
 
 
 def _strata(cohort: Cohort, arms: Arms) -> pd.Series | None:
@@ -122,7 +133,7 @@ def _headline(
         is_supported or (better == usual and not whole["share_switched"]),
         keys,
         source,
-        cautions=[f"These results hold only if none of these patients trained the rule. {caution}"],
+        cautions=[caution],
         numbers=numbers | whole[_OF_THE_RULE].to_dict() | {"arms": model.arms_},
         methods=sentences(_METHODS, arms.adjustment and f"Comparisons were {arms.adjustment}."),
     )

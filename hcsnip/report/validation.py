@@ -136,7 +136,7 @@ def _headline(
         run.key_size,
     ]
     is_adapted = recenter or run.cohort.batch is not None
-    numbers = run.cohort_summary | {
+    numbers: dict[str, Any] = run.cohort_summary | {
         "n_clusters": run.snipper.n_clusters_,
         "pvalue": pvalue,
         "significant": pvalue <= LEVEL,

@@ -1,3 +1,5 @@
+import shutil
+
 import pandas as pd
 import pytest
 from cli.commands import COHORT, MARKUP, hcsnip, page_text, summary, write_cohort
@@ -95,7 +97,11 @@ def test_layers_covariates_and_arms_that_were_not_randomised(cohort, tmp_path):
 def test_a_saved_rule_is_judged_in_another_trial(home, treated, tmp_path):
     X, y, clinical = write_cohort(tmp_path, n=120)
     rule, kept = home / "treat/model.json", clinical["arm"] < 3
-    hcsnip(tmp_path, f"validate {rule} {COHORT} --arm arm --covariates age --out out")
+    line = f"validate {{}} {COHORT} --arm arm --covariates age --out out"
+    # This trial's patients have the names of the first one's, which the rule's folder knows.
+    assert "By their names" in hcsnip(tmp_path, line.format(rule), 1).err
+    rule = shutil.copy(rule, tmp_path)
+    hcsnip(tmp_path, line.format(rule))
     given = {"arm": clinical["arm"][kept], "covariates": clinical[["age"]][kept]}
     expected, saved = (
         load_model(rule).validate(X[kept], y[kept], **given),

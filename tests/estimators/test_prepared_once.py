@@ -55,8 +55,8 @@ def test_a_change_in_place_is_noticed(data, changed):
     assert_frame_equal(model.markers(X), afresh.markers(X))
 
 
-def test_a_pickle_does_not_hold_the_prepared_matrix():
-    cohort = h.datasets.simulate_cohort(400, 2000, (1, 2), treatment_ratios=(4, 1), random_state=0)
+def test_a_pickle_holds_no_profiles():
+    cohort = h.datasets.simulate_cohort(400, 600, (1, 2), treatment_ratios=(4, 1), random_state=0)
     selector = h.TreatmentSelector().fit(cohort.X, cohort.y, cohort.clinical.arm)
     for model in h.SurvivalSnipper().fit(cohort.X, cohort.y), selector:
         assert len(pickle.dumps(model)) < cohort.X.to_numpy().nbytes / 3

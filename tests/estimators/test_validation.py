@@ -77,9 +77,12 @@ def test_each_batch_is_adapted_and_compared_within_itself(fitted, cohort):
 def test_training_patients_are_refused_by_profile(fitted, cohort):
     X, y = renamed(cohort.X[79:].round(1).iloc[::-1, ::-1], cohort.y[79:][::-1])
     unpickled = pickle.loads(pickle.dumps(fitted))
-    small, moved = unpickled.panel(cohort.X[:80], 15), 2 * X.iloc[:, ::2] + 5
+    assert unpickled.check_overlap(X, y) == "names"
+    with pytest.raises(h.InputError, match="By their names"):
+        unpickled.validate(cohort.X[60:], cohort.y[60:])
+    small, moved = fitted.panel(cohort.X[:80], 15), 2 * X.iloc[:, ::2] + 5
     for model, profiles in [
-        (unpickled, X),
+        (fitted, X),
         (small, X[small.features_]),
         (fitted.adapt(moved), moved),
     ]:

@@ -86,8 +86,11 @@ def agglomerate(dis: Floats, rule: np.int64) -> Floats:
     later ones. Once its nearest has merged, it looks for another only when that bound is the least.
     """
     n = len(dis)
-    tree, size, node, alive = np.empty((n - 1, 4)), np.ones(n), np.arange(n), np.arange(n)
-    bound, nearest, barred = np.zeros((1, n)), np.full(n, _UNKNOWN), np.zeros(n, np.int64)
+    tree, size, bound = np.empty((n - 1, 4)), np.empty(n), np.empty((1, n))
+    node, alive = np.empty(n, np.int64), np.empty(n, np.int64)
+    nearest, barred = np.empty(n, np.int64), np.empty(n, np.int64)
+    for x in range(n):  # NumPy's own ways to fill an array would each be compiled
+        size[x], node[x], alive[x], barred[x] = 1.0, x, x, 0
     bits, bound_bits = dis.view(np.int64), bound.view(np.int64)
     for x in range(n):
         _find_nearest(bits, barred, x, nearest, bound_bits)

@@ -76,7 +76,7 @@ def _recipes(
     recipes = [(0, _NONE, _NONE)]
     recipes.pop()
     # Undoing these merges leaves a small cluster, or parts two samples that merged directly.
-    spoils = np.zeros(2 * n - 1, np.bool_)
+    spoils = np.zeros(2 * n - 1, np.int64)
     for v in latest:
         smaller = min(size[children[v - n, 0]], size[children[v - n, 1]])
         spoils[v] = smaller < minclus or (size[v] == 2 and not cuts_only)
@@ -164,6 +164,16 @@ def _follow(nodes: _Nodes, latest: Ints, recipe: tuple[int, int, int], parts: In
     return count
 
 
+@step
+def _add_new(table: Ints, key: int) -> bool:
+    """Whether `key` was not yet in a hash table whose gaps are 0. Numba's sets compile slowly."""
+    slot = key % len(table)
+    while table[slot] != 0 and table[slot] != key:
+        slot = (slot + 1) % len(table)
+    is_new, table[slot] = table[slot] != key, key
+    return is_new
+
+
 @kernel
 def _entries(
     nodes: _Nodes, tops: Ints, minclus: int, cuts_only: bool, runs_only: bool, budget: int
@@ -172,7 +182,7 @@ def _entries(
     n = len(nodes.children) + 1
     entry_start, clusters, shapes = [0], [0][:0], [0][:0]
     # The cluster last made from each base node, plain and altered: repeats come in a row.
-    made = np.full((2 * n - 1, 2), _NONE)
+    made = np.full(4 * n, _NONE)
     parts, merges = np.empty((n, 2), np.int64), np.empty(n, np.int64)
     n_first = 0
     for top in tops:
@@ -186,7 +196,7 @@ def _entries(
             budget = -1
         if not cuts_only:
             recipes.append((0, top, _NONE))
-        seen = {0}
+        seen = np.zeros(2 * len(recipes) + 1, np.int64)
         for recipe in recipes:
             if budget < 0:
                 break
@@ -196,18 +206,17 @@ def _entries(
                 size, part_key, is_run = _describe(nodes, parts[part, 0], parts[part, 1])
                 key += part_key
                 admissible &= size >= minclus and (is_run or not runs_only)
-            if not admissible or key in seen:
+            if not admissible or not _add_new(seen, key):
                 continue
-            seen.add(key)
             for part in range(n_parts):
                 base, other = parts[part, 0], parts[part, 1]
-                altered = int(other != _NONE)
-                if made[base, altered] == _NONE or shapes[2 * made[base, altered] + 1] != other:
-                    made[base, altered] = len(shapes) // 2
+                own = 2 * base + (other != _NONE)
+                if made[own] == _NONE or shapes[2 * made[own] + 1] != other:
+                    made[own] = len(shapes) // 2
                     shapes.append(base)
                     shapes.append(other)
                     budget -= nodes.size[base]
-                clusters.append(made[base, altered])
+                clusters.append(made[own])
             budget -= n_parts
             entry_start.append(len(clusters))
         if top == tops[0]:

@@ -5,10 +5,12 @@ libraries inside `run`, so that `--help` answers at once.
 """
 
 import argparse
+import atexit
+import gc
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -57,6 +59,18 @@ def _cores(n_jobs: int | None) -> AbstractContextManager[None]:
     return core_limit(n_jobs)
 
 
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """Importing and drawing make many lasting objects, and each collection would walk them all."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _head_start(command: str) -> AbstractContextManager[None]:
     if command not in ("demo", "fit", "treat"):
         return nullcontext()
@@ -73,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
             # After Ctrl-C, joblib advises programmers about the tasks that it dropped.
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
-            with _cores(args.jobs), _head_start(args.command):
+            with _rare_garbage_collection(), _cores(args.jobs), _head_start(args.command):
                 args.run(args)
     except (InputError, OSError, MemoryError) as error:
         say(f"hcsnip {args.command}: {str(error) or 'out of memory'}")

@@ -1,7 +1,6 @@
 """`hcsnip demo`: subtypes and their report, for a bundled cohort."""
 
 import argparse
-import gc
 from pathlib import Path
 
 from hcsnip.cli.console import say
@@ -32,7 +31,6 @@ def run(args: argparse.Namespace) -> None:
     from hcsnip.report.subtypes import report_subtypes
     from hcsnip.report.wording import number
 
-    gc.freeze()  # as in `fit`
     check_writable(args.out)
     data = datasets.load_breast_cancer()
     say(f"{data!r} (distant metastases)")

@@ -1,7 +1,6 @@
 """What `fit` and `validate` share: the options that say what a report on subtypes shows."""
 
 import argparse
-import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,6 +42,5 @@ def load_request(args: argparse.Namespace) -> "tuple[Cohort, Request]":
     from hcsnip.report.request import Request
     from hcsnip.report.run import column_names
 
-    gc.freeze()  # Drawing makes many objects, and each collection would walk all the libraries.
     describe, pqa = (column_names(cohort.clinical, each) for each in (args.describe, known_classes))
     return cohort, Request(args.covariates, describe, pqa, gene_sets, args.times, args.reference)

@@ -1,7 +1,6 @@
 """`hcsnip treat`: choose between two treatments by subtype."""
 
 import argparse
-import gc
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +58,6 @@ def run(args: argparse.Namespace) -> None:
         warn_of_normals(new)
         return model.recommend(new, recenter=args.recenter)
 
-    gc.freeze()  # Drawing makes many objects, and each collection would walk all the libraries.
     plan, describe = plan_run(args, cohort), column_names(cohort.clinical, args.describe)
     advise = recommend_new if args.new else None
     report_treatment(plan, args.out, arm, args.horizon, advise, args.covariates, describe)

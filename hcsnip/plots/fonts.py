@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from matplotlib.text import Text
 
-_LAYOUT_TABLES = ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+_LAYOUT_TABLES = {"GSUB", "GPOS", "GDEF", "MATH", "FFTM"}
 
 
 @contextmanager
@@ -42,9 +42,11 @@ def slim_fonts(figures: Iterable[Figure]) -> Iterator[None]:
 
 def _cut(source: str, target: Path, characters: str) -> None:
     options = subset.Options(legacy_kern=True, glyph_names=True, notdef_outline=True, hinting=False)
-    options.drop_tables += _LAYOUT_TABLES
     cutter = subset.Subsetter(options)
     cutter.populate(text=characters)
     with TTFont(source) as font:
+        # The subsetter would parse these even if told to drop them.
+        for table in _LAYOUT_TABLES & set(font.keys()):
+            del font[table]
         cutter.subset(font)
         font.save(target)

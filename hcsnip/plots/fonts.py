@@ -30,8 +30,8 @@ def slim_fonts(figures: Iterable[Figure]) -> Iterator[None]:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as afterwards:
         for path, texts in users.items():
             slim = Path(folder, Path(path).name)
-            # Ticks are written anew at each drawing.
-            _cut(path, slim, "".join([string.digits, ".,−-+e%", *(t.get_text() for t in texts)]))
+            # Ticks are written anew at each drawing, and matplotlib measures a line by "lp".
+            _cut(path, slim, "".join([string.digits, ".,−-+e%lp", *(t.get_text() for t in texts)]))
             for text in texts:
                 usual, own = text.get_fontproperties(), text.get_fontproperties().copy()
                 own.set_file(slim)

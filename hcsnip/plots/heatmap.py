@@ -211,4 +211,5 @@ def _write(ax: Axes, x: float, y: float, text: str, **font: Any) -> None:
 
 def _inches(text: str) -> float:
     font = FontProperties(size=_POINTS)
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+    width = text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    return 1.06 * width / 72  # in a PNG, fitting the letters to pixels widens them

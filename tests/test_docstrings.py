@@ -12,6 +12,7 @@ import pytest
 from numpydoc.docscrape import NumpyDocString
 
 import hcsnip
+from hcsnip import readers
 
 
 def is_ours(thing):
@@ -42,7 +43,7 @@ def result_classes(call):
     return [thing for thing in found if inspect.isclass(thing) and is_ours(thing)]
 
 
-EXPORTED = list(exported(hcsnip))
+EXPORTED = [*exported(hcsnip), *exported(readers)]
 CALLS = [call for thing in EXPORTED for call in with_methods(thing)]
 RESULTS = list({kind: None for call in CALLS for kind in result_classes(call) if kind not in CALLS})
 CALLS += [method for kind in RESULTS for method in list(with_methods(kind))[1:]]

@@ -32,7 +32,7 @@ layers = {"mrna": mrna, "mirna": mirna[:150]}  # the last 30 patients have no mi
 
 # %%
 model = hcsnip.SurvivalSnipper().fit(layers, y, batch=study)
-print(model.summary().round(2).to_string(), end="\n\n")
+print(model.summary().drop(columns="note").round(2), end="\n\n")
 print(model.layer_weights_.round(2).to_string(), end="\n\n")
 print(pd.crosstab(data.clinical["subtype"][:180], model.labels_, colnames=["found"]))
 

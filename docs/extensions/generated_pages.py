@@ -17,6 +17,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 import hcsnip
+from hcsnip import readers
 
 ROOT = Path(__file__).resolve().parents[2]
 OUT = ROOT / "docs" / "generated"
@@ -24,7 +25,7 @@ OUT = ROOT / "docs" / "generated"
 
 def public_modules():
     inner = (getattr(hcsnip, name) for name in hcsnip.__all__)
-    return [hcsnip, *filter(inspect.ismodule, inner)]
+    return [hcsnip, readers, *filter(inspect.ismodule, inner)]
 
 
 def returned_classes(thing):

@@ -123,6 +123,7 @@ def expected_survival(
     Returns
     -------
     Figure
+        The figure that was drawn on. Its `savefig` writes a file.
 
     Examples
     --------

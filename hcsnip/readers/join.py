@@ -30,6 +30,12 @@ class Joined:
         The `sample` and `reason` of everyone who was left out.
     notes : tuple of str
         Sentences on how the files were read.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"TP53": [1.5, 0.5]}, index=["A", "B"])
+    >>> join_profiles(X, pd.DataFrame({"id": ["B", "A"], "grade": [3, 1]})).X.shape
+    (2, 1)
     """
 
     X: pd.DataFrame

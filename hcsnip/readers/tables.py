@@ -55,7 +55,27 @@ def read_table(source: Readable, **options: Unpack[TableOptions]) -> pd.DataFram
 
 
 def pick_column(table: pd.DataFrame, name: str, where: str = "The table") -> pd.Series:
-    """The column of that name, whatever its case and punctuation; else an error with near ones."""
+    """Find a column by its name, whatever the case and punctuation.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The table to look in.
+    name : str
+        The column's name. If there is none like it, the error lists the nearest.
+    where : str
+        What that error calls the table.
+
+    Returns
+    -------
+    Series
+        The column.
+
+    Examples
+    --------
+    >>> pick_column(pd.DataFrame({"OS_MONTHS": [12.5]}), "os.months").tolist()
+    [12.5]
+    """
     return table.iloc[:, find_column(table.columns, name, where)]
 
 

@@ -1,6 +1,7 @@
 """A snipper's methods for judging it in patients whose outcome is known."""
 
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -109,7 +110,11 @@ class Validator(Predictor):
         return pd.DataFrame(values.round(5), samples).add_prefix(f"fingerprint_{key}_")
 
     def check_overlap(
-        self, X: ProfilesLike, y: OutcomeLike | None = None, *, training: Any = None
+        self,
+        X: ProfilesLike,
+        y: OutcomeLike | None = None,
+        *,
+        training: pd.DataFrame | Iterable[str] | None = None,
     ) -> str:
         """Refuse patients who took part in the fit, and say how well that could be checked.
 
@@ -162,7 +167,7 @@ class Validator(Predictor):
         covariates: CovariatesLike = None,
         batch: GroupsLike = None,
         recenter: bool = False,
-        training: Any = None,
+        training: pd.DataFrame | Iterable[str] | None = None,
     ) -> pd.DataFrame:
         """How the subtypes and the score fare in an external cohort. Training patients are refused.
 

@@ -15,10 +15,10 @@ from hcsnip.model.inputs import UNNAMED, split_layers
 from hcsnip.model.layer import Layer, match_layers
 from hcsnip.model.scale_check import SMALLEST_BATCH
 from hcsnip.support.checks import as_floats
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
-_Z = 1.959963984540054
 _PENALTY = 1e-6  # only so that columns may repeat each other
 
 
@@ -77,7 +77,7 @@ def adjusted_ratios(
             rows.append([np.inf if own else 0, 0, np.inf])
         else:
             fit = cox.fit(columns, penalty=_PENALTY)
-            width = min(_Z * np.sqrt(fit.covariance[0, 0]), 100) * np.array([0, -1, 1])
+            width = min(Z * np.sqrt(fit.covariance[0, 0]), 100) * np.array([0, -1, 1])
             rows.append(np.exp(fit.coefficients[0] + width).tolist())
     columns = np.column_stack([members, design])
     gain = cox.fit(columns, penalty=_PENALTY).loglik - cox.fit(design, penalty=_PENALTY).loglik

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hcsnip.support.jit import kernel
+from hcsnip.support.normal import Z
 from hcsnip.support.types import Bools, Floats, Ints
 
 C_COLUMNS = ["c_index", "ci_low", "ci_high"]  # names for what `with_interval` returns
@@ -67,7 +68,7 @@ def harrell_c(time: Floats, event: Bools, risk: Floats, strata: Ints | None = No
 
 def with_interval(estimate: Concordance, inflation: float = 1, least: float = 0) -> list[float]:
     """A C-index, or a difference of two, with its 95% interval."""
-    width = 1.959964 * np.sqrt(inflation * estimate.influence @ estimate.influence)
+    width = Z * np.sqrt(inflation * estimate.influence @ estimate.influence)
     return np.clip(estimate.c_index + width * np.array([0, -1, 1]), least, 1).tolist()
 
 

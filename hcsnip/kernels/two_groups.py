@@ -7,10 +7,10 @@ from hcsnip.kernels.cox import maximise, workspace
 from hcsnip.kernels.logrank import logrank_chi2, weighted_scores
 from hcsnip.kernels.risk_sets import ClusterRisk, RiskRows, cluster_risk, risk_rows
 from hcsnip.support.jit import ZERO, inlined, kernel
+from hcsnip.support.normal import Z
 from hcsnip.support.types import Bools, Floats, Ints
 
 RATIO_COLUMNS = ["hazard_ratio", "ci_low", "ci_high"]  # names for what `hazard_ratio` returns
-_Z = 1.959963984540054
 
 
 def _two_clusters(in_first: Bools) -> Candidates:
@@ -68,15 +68,13 @@ def hazard_ratio(
     odds = first / second
     if np.isfinite(beta):
         share = 1 / (1 + np.exp(-beta) / odds)
-        width = _Z / np.sqrt(share @ (1 - share))
+        width = Z / np.sqrt(share @ (1 - share))
         return np.exp(beta), np.exp(beta - width), np.exp(beta + width)
 
     from scipy.optimize import brentq
 
     sign = -np.sign(beta)
-    limit = np.exp(
-        brentq(lambda b: 2 * np.log1p((odds * np.exp(b)) ** sign).sum() - _Z**2, -40, 40)
-    )
+    limit = np.exp(brentq(lambda b: 2 * np.log1p((odds * np.exp(b)) ** sign).sum() - Z**2, -40, 40))
     return (0.0, 0.0, limit) if beta < 0 else (np.inf, limit, np.inf)
 
 

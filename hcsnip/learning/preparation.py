@@ -8,7 +8,7 @@ import pandas as pd
 
 from hcsnip.model.features import Features, feature_names, merge_repeats
 from hcsnip.model.inputs import UNNAMED, title_of
-from hcsnip.model.layer import Layer
+from hcsnip.model.layer import Layer, measured_rows
 from hcsnip.model.scale import MOST_GAPS_IN_FEATURE, Scale
 from hcsnip.model.scale_check import MOST_GAPS_IN_PATIENT, ScaleCheck, refuse_gaps
 from hcsnip.model.transform import Transform, are_calls
@@ -74,10 +74,7 @@ def unscaled_values(X: pd.DataFrame, log: bool | str) -> tuple[pd.DataFrame, lis
 
 def _members(values: Floats, name: str, batch: Ints | None) -> list[Ints]:
     """Each batch's patients who have the layer. A batch with too few counts as lacking it."""
-    rows = np.arange(len(values))
-    if name != UNNAMED:
-        lacking = [i for i in np.flatnonzero(np.isnan(values[:, 0])) if np.isnan(values[i]).all()]
-        rows = np.delete(rows, lacking)
+    rows = measured_rows(values, name)
     members = [rows] if batch is None else [rows[batch[rows] == b] for b in np.unique(batch)]
     members = [own for own in members if len(own) >= FEWEST_IN_BATCH or name == UNNAMED]
     if not members:

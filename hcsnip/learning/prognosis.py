@@ -13,10 +13,10 @@ from hcsnip.kernels.two_groups import RATIO_COLUMNS
 from hcsnip.learning.cohort import Patients
 from hcsnip.method.cox_regression import CoxEstimate, CoxRegression
 from hcsnip.model.prognosis import Prognosis
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 
-_Z = 1.959963984540054
 _CHANCE_CHI2 = 1.5
 _LEAST_SLOPE = (
     0.1  # in standard errors: a score from the outcome is expected to point the right way
@@ -129,7 +129,7 @@ def expected_ratios(evidence: Evidence, risk: Floats) -> pd.DataFrame:
     for cluster in range(len(risk)):
         inside = evidence.labels == cluster
         fit = evidence.cox.fit(np.column_stack([inside, evidence.design]), events=events)
-        width = _Z * np.sqrt(fit.covariance[0, 0]) * np.array([0, -1, 1])
+        width = Z * np.sqrt(fit.covariance[0, 0]) * np.array([0, -1, 1])
         is_defined = inside.any() and not inside.all()
         rows.append(np.exp(fit.coefficients[0] + width) if is_defined else [np.nan, 0, np.inf])
     return pd.DataFrame(rows, columns=RATIO_COLUMNS)

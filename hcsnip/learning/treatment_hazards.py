@@ -7,8 +7,9 @@ import numpy as np
 from hcsnip.kernels.two_groups import hazard_ratio
 from hcsnip.learning.cohort import Patients
 from hcsnip.learning.outcome import nuisance_columns
-from hcsnip.learning.treatment_shrinkage import Likelihood, Z
+from hcsnip.learning.treatment_shrinkage import Likelihood
 from hcsnip.method.cox_regression import CoxRegression
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Bools, Floats, Ints
 

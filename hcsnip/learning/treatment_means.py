@@ -7,7 +7,8 @@ import numpy as np
 
 from hcsnip.learning.ridge import take_out
 from hcsnip.learning.treatment_hazards import Comparison
-from hcsnip.learning.treatment_shrinkage import Likelihood, Z
+from hcsnip.learning.treatment_shrinkage import Likelihood
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
 

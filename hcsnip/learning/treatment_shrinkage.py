@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
+from hcsnip.support.normal import Z
 from hcsnip.support.types import Floats
 
-Z = float(ndtri(0.975))
 # Equally likely beforehand: the quantiles of a half-Cauchy distribution with a median of 1.
 _SPREADS = np.tan(np.pi / 2 * (np.arange(100) + 0.5) / 100)
 _HALVINGS = 40

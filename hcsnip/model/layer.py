@@ -19,6 +19,12 @@ from hcsnip.support.types import Floats, Ints
 MOST_ABSENT = 0.2
 
 
+def measured_rows(values: Floats, layer: str) -> Ints:
+    """The patients who have this layer. Of a plain matrix, all must."""
+    suspects = np.flatnonzero(np.isnan(values[:, 0])) if layer != UNNAMED else []
+    return np.delete(np.arange(len(values)), [i for i in suspects if np.isnan(values[i]).all()])
+
+
 class Block(NamedTuple):
     """Some patients' z-scores, mean distance from the centres, and share of features unread.
 
@@ -62,13 +68,7 @@ class Layer:
         return self.features.match(self.features.check(X, self.title), self.title, most_absent)
 
     def measured(self, new: Matched) -> Ints:
-        """The patients who have this layer. Of a plain matrix, all must."""
-        values = new.profiles.values
-        is_measured = np.ones(len(values), bool)
-        if self.name != UNNAMED:
-            for row in np.flatnonzero(np.isnan(values[:, 0])):
-                is_measured[row] = not np.isnan(values[row]).all()
-        return np.flatnonzero(is_measured)
+        return measured_rows(new.profiles.values, self.name)
 
     def blocks(self, new: Matched, rows: Ints) -> Iterator[Block]:
         """These patients' z-scores, a few at a time, each on the scale that suits them best."""

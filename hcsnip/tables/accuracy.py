@@ -8,9 +8,10 @@ from sksurv.nonparametric import kaplan_meier_estimator
 
 from hcsnip.support.checks import as_floats, check_count, row_names
 from hcsnip.support.errors import InputError
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import check_y
 from hcsnip.support.types import Floats
-from hcsnip.tables.inputs import Outcome, Z, check_times
+from hcsnip.tables.inputs import Outcome, check_times
 from hcsnip.tables.survival import curves_with_bands, read_off, round_times
 
 

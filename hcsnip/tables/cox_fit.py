@@ -10,9 +10,9 @@ from lifelines.exceptions import ConvergenceError
 from scipy.stats import chi2
 from sksurv.nonparametric import kaplan_meier_estimator
 
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats, Ints
-from hcsnip.tables.inputs import Z
 
 # A standard error of a log hazard ratio above this means that the estimate ran off to infinity.
 _DIVERGED = 10.0

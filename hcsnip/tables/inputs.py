@@ -5,14 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import norm
 
 from hcsnip.support.checks import as_floats, check_groups, match_samples, row_names
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints
 
-Z = float(norm.ppf(0.975))
 Outcome: TypeAlias = pd.DataFrame | np.ndarray
 
 

@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from hcsnip.method.kaplan_meier import kaplan_meier_table
+from hcsnip.support.normal import Z
 from hcsnip.support.outcome import Survival
 from hcsnip.support.types import Floats
-from hcsnip.tables.inputs import Outcome, Z, check_labels, check_times
+from hcsnip.tables.inputs import Outcome, check_labels, check_times
 
 ESTIMATE = ["survival", "ci_low", "ci_high"]
 

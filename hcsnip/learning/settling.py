@@ -91,13 +91,23 @@ def _is_better(
         return False
     if len(finer.sizes) <= USUAL_COUNT and not (best.have_gaps and _holds_the_guide(best, guide)):
         return True
-    if not finer.have_gaps:
+    if not (finer.have_gaps and _opens_a_gap(finer, best)):
         return False
     both = candidates_from_labels(np.array([best.labels, finer.labels]))
     coarse, fine = SurvivalOutcome(*outcome.survival, outcome.groups, settings.criterion).scores(
         both, 1
     )
     return bool(fine > coarse)
+
+
+def _opens_a_gap(finer: Clusters, best: Clusters) -> bool:
+    """Judged in the patients who are divided anew, since all the others would dilute the share."""
+    cells = np.bincount(
+        best.labels * len(finer.sizes) + finer.labels, minlength=best.sizes.size * finer.sizes.size
+    )
+    is_divided = cells.reshape(len(best.sizes), -1).max(axis=1) < 0.9 * best.sizes
+    more_midway = (finer.midway - best.midway) * len(best.labels)
+    return bool(more_midway <= MIDWAY_AT_GAPS * best.sizes[is_divided].sum())
 
 
 def _runs_against(finer: Clusters, best: Clusters, guide: Floats, excess: Floats) -> bool:

@@ -139,3 +139,8 @@ def test_bad_data(data):
     ]:
         with pytest.raises(h.InputError, match=message):
             h.SurvivalSnipper().fit(X, y)
+
+
+def test_a_tight_subtype_is_not_split_where_it_has_no_gap():
+    data = h.datasets.simulate_cohort(90, 90, separation=2, random_state=0)
+    assert_array_equal(h.SurvivalSnipper().fit(data.X, data.y).labels_, data.clinical.subtype)

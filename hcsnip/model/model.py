@@ -17,6 +17,7 @@ from hcsnip.model.readout import Readout
 from hcsnip.model.subtypes import Subtypes
 from hcsnip.support.checks import named
 from hcsnip.support.errors import InputError, some
+from hcsnip.support.parallel import one_blas_thread
 from hcsnip.support.types import Bools, Floats
 
 _DRAWS = 4000
@@ -129,7 +130,8 @@ class Model:
         layers, projections, adapted = list(self.layers), list(self.projections), {}
         for i, new in match_layers(layers, split_layers(X), MOST_ABSENT_TO_ADAPT).items():
             if len(rows := layers[i].measured(new)):
-                adapted[i] = adapt_layer(layers[i], projections[i], new, new.tumours(rows))
+                with one_blas_thread():  # on its thin products, threads mostly wait for each other
+                    adapted[i] = adapt_layer(layers[i], projections[i], new, new.tumours(rows))
                 layers[i], projections[i] = adapted[i].layer, adapted[i].projection
         if not adapted:
             raise InputError("X has no values in any layer.")

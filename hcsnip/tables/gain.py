@@ -75,7 +75,8 @@ def added_value(
     for train, test in draw_folds(n, min(_FOLDS, n), _REPEATS, check_seed(random_state)):
         cox = CoxRegression(outcome.take(train), groups[train])
         without, beside = (x[test] @ cox.fit(x[train]).coefficients for x in (clinical, both))
-        folds.append([judged(test, each) for each in (without, ratios[test], beside)])
-    alone, own, combined = (mean_over_folds(each, n) for each in zip(*folds, strict=True))
+        folds.append([judged(test, each) for each in (without, beside)])
+    own = concordance(*outcome, ratios, groups)  # nothing is fitted, so it needs no folds
+    alone, combined = (mean_over_folds(each, n) for each in zip(*folds, strict=True))
     values = [alone.c_index, own.c_index, combined.c_index, *gain_with_interval(combined, alone)]
     return pd.Series(values, ADDED_VALUE)

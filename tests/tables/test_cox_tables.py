@@ -129,10 +129,13 @@ def test_added_value_is_cross_validated_cox(patients, y):
         known, new = data.iloc[train], data.iloc[test]
         fits = (CoxPHFitter().fit(own, "time", "event") for own in (known.iloc[:, :3], known))
         alone, both = (fit.predict_log_partial_hazard(new) for fit in fits)
-        predictions = alone, new["log_risk"], both
+        predictions = alone, both
         found.append([concordance_index_censored(new.event, new.time, p)[0] for p in predictions])
     value, expected = tables.added_value(risk, y[::-1], patients[["sex"]]), np.mean(found, axis=0)
-    np.testing.assert_allclose(value[:4], [*expected, expected[2] - expected[0]], atol=1e-6)
+    own = concordance_index_censored(data.event, data.time, risk)[0]
+    np.testing.assert_allclose(
+        value[:4], [expected[0], own, expected[1], expected[1] - expected[0]], atol=1e-6
+    )
     assert value["ci_low"] < value["difference"] < value["ci_high"]
 
 

@@ -23,6 +23,7 @@ _PREDICTIONS = {
 
 def gain_in_words(value: Mapping[str, float] | pd.Series, covariates: str) -> str:
     clearly = "a clear gain" if value["ci_low"] > 0 else "no clear gain"
+    clearly = "a loss" if value["ci_high"] < 0 else clearly
     return (
         f"The C-index is {value['c_clinical']:.3f} for {covariates}, and "
         f"{value['c_combined']:.3f} with the subtypes added: {clearly} "

@@ -84,7 +84,7 @@ def test_adjusted_fit_with_settings(home, cohort):
     assert (saved["pvalue"], saved["statistic"]) == (test.pvalue, pytest.approx(test.statistic))
     for phrase in ("No significant evidence", "too few ever to reach 0.05", "add to age and stage"):
         assert phrase in page
-    assert "ridge" not in page
+    assert "The guide joined the components" not in page
 
     line = "predict adjusted/model.json new.csv"
     assert list(hcsnip(home, line).table["cluster"]) == list(model.predict(X.loc[["P5", "P2"]]))

@@ -13,6 +13,7 @@ import slow_recipe as slow
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
+from scipy.stats import norm
 from sklearn.base import clone
 
 import hcsnip as h
@@ -40,7 +41,9 @@ def averaged(y, risks, strata=None):
 
 def interval(estimate):
     """Folds share their training patients, so the variance is raised by half."""
-    return estimate[0] + np.array([0, -1, 1]) * 1.959964 * np.sqrt(1.5 * (estimate[1:] ** 2).sum())
+    return estimate[0] + np.array([0, -1, 1]) * norm.ppf(0.975) * np.sqrt(
+        1.5 * (estimate[1:] ** 2).sum()
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,7 +166,9 @@ def test_leaving_out_each_batch(X, blurred):
         expected = [30, y.event[test].sum()]
         for risk in refit.predict_risk(X[test]), refit.risk_score(X[test]):
             index, influence = slow.influences(y[test], risk)
-            expected += list(index + np.array([0, -1, 1]) * 1.959964 * np.linalg.norm(influence))
+            expected += list(
+                index + np.array([0, -1, 1]) * norm.ppf(0.975) * np.linalg.norm(influence)
+            )
         assert_allclose(row, expected)
     with pytest.raises(h.InputError, match="needs batch="):
         h.SurvivalSnipper().cross_validate(X, y, cv="batch")

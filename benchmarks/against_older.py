@@ -97,11 +97,12 @@ def first_demo(checkouts, folder):
 
 
 def many_patients(checkouts, folder):
+    """Too long to run twice, so it counts on an earlier row of `hcsnip fit` to have compiled."""
     cohort = simulate_cohort(5000, 2000, separation=0.3, random_state=0)
     cohort.expr.round(2).to_csv(folder / "profiles.csv")
     cohort.y.astype(float).to_csv(folder / "clinical.csv")
     arguments = ["fit", "profiles.csv", "clinical.csv", "--time", "time", "--event", "event"]
-    return command(checkouts, folder, [*arguments, "--permutations", "19", "--seed", "0"], ())
+    return command(checkouts, folder, [*arguments, "--permutations", "19", "--seed", "0"], None)
 
 
 def matched_pairs(checkouts, folder):

@@ -20,6 +20,7 @@ from hcsnip.model.file import write_model
 from hcsnip.model.model import Model
 from hcsnip.model.saved import SavedModel
 from hcsnip.support.errors import InputError
+from hcsnip.support.parallel import blas_threads_for
 from hcsnip.support.per_sample import per_sample
 from hcsnip.support.types import Seed
 
@@ -155,7 +156,8 @@ class SurvivalSnipper(Summariser, Describer):
         """
         prepared, settings = check_training(self, X, keep_shuffled(X, y), strata, covariates, batch)
         patients = prepared.cohort.patients
-        model, fit = learn_model(prepared.cohort, settings)
+        with blas_threads_for(len(prepared.cohort) ** 3):
+            model, fit = learn_model(prepared.cohort, settings)
         placement, _, clusters = fit.clustering
         if settings.n_clusters not in (None, len(clusters.sizes)):
             raise InputError(

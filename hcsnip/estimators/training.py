@@ -20,6 +20,7 @@ from hcsnip.support.checks import Profiles, check_groups, check_profiles, row_na
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
 from hcsnip.support.outcome import check_y
+from hcsnip.support.parallel import blas_threads_for
 from hcsnip.support.types import Floats, Ints
 
 _FEWEST_SAMPLES = 4
@@ -53,7 +54,8 @@ def check_training(
     )  # fmt: skip
     if earlier is not None and earlier.fingerprint == key:
         return earlier, settings
-    return Prepared(prepare_cohort(patients, given, settings), key), settings
+    with blas_threads_for(max(len(each.values) * each.values.size for each in given.values())):
+        return Prepared(prepare_cohort(patients, given, settings), key), settings
 
 
 def _check_layer(name: str, X: Any) -> Profiles:

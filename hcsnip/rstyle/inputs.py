@@ -1,6 +1,5 @@
 """Checks that the R-named functions share."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from hcsnip.kernels.imputation import fill_gaps
 from hcsnip.support.checks import Profiles, check_choice, check_number, match_samples, named
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
-from hcsnip.support.parallel import one_blas_thread
+from hcsnip.support.parallel import blas_threads_for
 from hcsnip.support.types import Floats, Ints
 
 
@@ -53,7 +52,7 @@ def sample_distances(a: Profiles, metric: str, b: Profiles | None = None) -> Flo
                 "features, so they have no correlation. Leave them out, or use another distance."
             )
     # After a small product, idle BLAS threads would spin for longer than the test that follows.
-    with one_blas_thread() if len(a.values) * a.values.size < 2e8 else nullcontext():
+    with blas_threads_for(len(a.values) * a.values.size):
         dis = distances(a.values, None if b is None else b.values, metric=metric)
     if not (dis.min() >= 0 and dis.max() < np.inf):
         row = (~np.isfinite(dis) | (dis < 0)).sum(axis=1).argmax()

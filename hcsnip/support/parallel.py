@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, wraps
 from math import prod
@@ -35,6 +35,11 @@ def _thread_pools() -> ThreadpoolController:
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1)
+
+
+def blas_threads_for(n_products: float) -> AbstractContextManager[Any]:
+    """One thread for a job of few multiplications, where more would mostly wait for each other."""
+    return one_blas_thread() if n_products < 5e8 else nullcontext()
 
 
 def _is_nested() -> bool:

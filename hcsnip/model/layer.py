@@ -21,7 +21,7 @@ MOST_ABSENT = 0.2
 
 def measured_rows(values: Floats, layer: str) -> Ints:
     """The patients who have this layer. Of a plain matrix, all must."""
-    suspects = np.flatnonzero(np.isnan(values[:, 0])) if layer != UNNAMED else []
+    suspects = np.flatnonzero(np.isnan(values[:, 0]) & (layer != UNNAMED))
     return np.delete(np.arange(len(values)), [i for i in suspects if np.isnan(values[i]).all()])
 
 

@@ -16,7 +16,13 @@ from hcsnip.learning.settings import Settings
 from hcsnip.method.covariate_coding import CovariateCoding
 from hcsnip.model.inputs import UNNAMED, covariate_table, split_layers, title_of
 from hcsnip.model.layer import Layer
-from hcsnip.support.checks import Profiles, check_groups, check_profiles, row_names
+from hcsnip.support.checks import (
+    Profiles,
+    check_groups,
+    check_profiles,
+    row_names,
+    strata_within_studies,
+)
 from hcsnip.support.errors import InputError, some
 from hcsnip.support.limits import check_sample_count
 from hcsnip.support.outcome import check_y
@@ -91,7 +97,7 @@ def check_patients(
     study, studies = (None, None) if batch is None else _check_batch(batch, n, samples)
     groups = study if stratum is None else stratum
     if stratum is not None and study is not None:
-        groups = np.unique(study * n + stratum, return_inverse=True)[1]
+        groups = strata_within_studies(stratum, study)
     if groups is not None and groups.max() + 1 > n / 2:
         raise InputError(f"strata has {groups.max() + 1} levels for {n} samples; merge them.")
     coding, design = _check_covariates(covariates, n, samples)

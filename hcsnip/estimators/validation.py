@@ -21,7 +21,7 @@ from hcsnip.kernels.logrank import logrank_pvalue
 from hcsnip.method.covariate_coding import CovariateCoding
 from hcsnip.model.inputs import covariate_table
 from hcsnip.model.model import Model
-from hcsnip.support.checks import check_groups, row_names
+from hcsnip.support.checks import check_groups, row_names, strata_within_studies
 from hcsnip.support.errors import InputError
 from hcsnip.support.outcome import Survival, check_y
 from hcsnip.support.types import Floats, Ints
@@ -215,7 +215,7 @@ class Validator(Predictor):
             np.zeros(n, int) if given is None else check_groups(given, name, n, samples)[0]
             for name, given in (("strata", strata), ("batch", batch))
         )
-        groups = np.unique(study * n + stratum, return_inverse=True)[1]
+        groups = strata_within_studies(stratum, study)
         clinical = None
         if covariates is not None:
             clinical = covariate_table(covariates, n, samples, self.covariate_names_)

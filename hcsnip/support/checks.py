@@ -166,3 +166,8 @@ def check_groups(
     if (codes < 0).any():
         raise InputError(f"{name} is missing for {named(np.flatnonzero(codes < 0), samples)}.")
     return codes.astype(np.int64), pd.Index(np.asarray(levels))
+
+
+def strata_within_studies(stratum: Ints, study: Ints) -> Ints:
+    """Code each study's strata apart, as 0, 1, …: the groups that outcomes are compared within."""
+    return np.unique(study * len(study) + stratum, return_inverse=True)[1]
